@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gsa.results import Result
-from gsa.results.findings import some_names
+from redform.errors import some_names
 
 MIN_ROWS = 20
 MAX_CELLS = 2_500_000

@@ -3,11 +3,15 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_NAMES_LISTED = 12
-
 
 class InputError(ValueError):
     """Bad input. The message names the file, line or name, and says what to do."""
+
+
+def some_names(names: Iterable[object], limit: int = 8) -> str:
+    """The first names for a message, as in "a, b, c and 5 more"."""
+    names = list(names)
+    return ", ".join(map(str, names[:limit])) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -16,9 +20,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     folded = {other.casefold(): other for other in known}
     if nearest := get_close_matches(name.casefold(), folded, n=1):
         return f"Did you mean '{folded[nearest[0]]}'?"
-    if not known:
-        return "There are none."
-    return f"Choose from {', '.join(known[:_NAMES_LISTED])}{', ...' if len(known) > _NAMES_LISTED else '.'}"
+    return f"Choose from {some_names(known, 12)}." if known else "There are none."
 
 
 def require_known(names: Iterable[str], known: Iterable[str], kind: str) -> None:

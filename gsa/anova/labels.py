@@ -11,9 +11,9 @@ from gsa.anova.indices import Indices
 from gsa.anova.outputs import Outputs
 from gsa.anova.result import BOUNDS
 from gsa.anova.sample import Settings
+from redform.errors import some_names
 
 _POOR = 0.1  # an unexplained share that is worth a note
-_NAMED = 5
 _DIMS = {
     **dict.fromkeys(["first_order", "total_order", "shapley"], ("bound", "input")),
     **dict.fromkeys(["group_first_order", "group_total_order"], ("bound", "group")),
@@ -72,8 +72,7 @@ def remarks(data: xr.Dataset, complete: Mask, settings: Settings) -> list[str]:
 
     def note(which: Mask, text: str) -> None:
         if len(names := data["output"].values[which]):
-            more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-            notes.append(text.format(", ".join(f"'{name}'" for name in names[:_NAMED]) + more))
+            notes.append(text.format(some_names(f"'{name}'" for name in names)))
 
     if rows < len(complete):
         notes.append(f"{len(complete) - rows} of {len(complete)} rows lack a finite input, and were left out.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gsa.cli.terminal import errors
-from redform.errors import InputError
+from redform.errors import InputError, some_names
 
 if TYPE_CHECKING:
     from dsge.model import Model
@@ -27,8 +27,6 @@ RecomputeOption = Annotated[
     bool, typer.Option("--recompute", help="Make parameters that are assigned from other parameters follow the draws.")
 ]
 
-_LINES_LISTED = 8
-
 
 def output_folder(out: Path | None, file: str | Path) -> Path:
     """One default for every command, so that `run --ppost` finds what `estimate` saved."""
@@ -46,9 +44,8 @@ def load_model(
     for place, _ in model.specification.skipped:
         lines_by_file.setdefault(Path(place.file).name, {})[str(place.line)] = None
     for file, lines in lines_by_file.items():
-        more = f" and {len(lines) - _LINES_LISTED} more" if len(lines) > _LINES_LISTED else ""
         noun = "line" if len(lines) == 1 else "lines"
-        errors.print(f"Skipped MATLAB code in {file}, {noun} {', '.join(list(lines)[:_LINES_LISTED])}{more}.")
+        errors.print(f"Skipped MATLAB code in {file}, {noun} {some_names(lines)}.")
     for note in model.notes if notes else ():
         errors.print(f"Note: {note}")
     return model

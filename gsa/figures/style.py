@@ -10,7 +10,7 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from gsa.figures import selection
 from gsa.figures.labels import ems
-from redform.errors import InputError
+from redform.errors import InputError, some_names
 
 if TYPE_CHECKING:
     from gsa.anova import Anova
@@ -35,7 +35,7 @@ def axes(ax: Axes | None, size: tuple[float, float] = (4.5, 3.2)) -> Axes:
 
 def require(name: Any, among: Collection[str], what: str) -> None:
     if name not in among:
-        listed = ", ".join(map(repr, list(among)[:8])) + (", ..." if len(among) > 8 else "")
+        listed = some_names(map(repr, among))
         raise InputError(
             f"{name!r} is not among this result's {what}" + (f": {listed}." if listed else "; it has none.")
         )

@@ -22,8 +22,8 @@ from gsa.mapping.outputs import FREE_OF_SHOCK_SIZES, LIKELIHOOD, MOMENTS, Functi
 from gsa.mapping.posterior import PosteriorSource
 from gsa.mapping.solving import solve_sample
 from gsa.results import Result, store
-from gsa.results.findings import some_names
 from gsa.screening import screen
+from redform.errors import some_names
 from redform.parallel import Progress
 
 _CHECKPOINT_SECONDS = 20

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from redform.errors import some_names
+
 if TYPE_CHECKING:
     from gsa.anova import Anova
     from gsa.results.result import Result
 
 Shares = dict[str, float]
 _WORTH_NAMING = 0.02
-_NAMES_LISTED = 8
 _POOR_FIT, _WIDE_MARGIN = 0.6, 0.25
 
 
@@ -67,11 +68,6 @@ def _leading(table: pd.DataFrame, count: int = 4) -> dict[str, Shares]:
         for output, row, best in zip(table.index, values, order, strict=True)
         if np.isfinite(row[best[0]])
     }
-
-
-def some_names(names: list[str]) -> str:
-    more = len(names) - _NAMES_LISTED
-    return ", ".join(names[:_NAMES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _statuses(result: "Result") -> Iterator[Finding]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from redform.errors import some_names
 from samplers.diagnostics.convergence import drift, r_hat
 from samplers.diagnostics.effective_size import (
     autocorrelation,
@@ -25,7 +26,6 @@ _LEAST_ESS = 400
 _LEAST_ESS_A_CHAIN = 2
 _R_HAT = 1.01
 _DRIFT, _DRIFT_LEVEL = 0.05, 1e-3
-_NAMES_LISTED = 6
 
 
 def summarize(
@@ -116,6 +116,4 @@ def _set_aside(sample: Sample, kept: list[int]) -> list[str]:
 
 
 def _listed(sample: Sample, chosen: np.ndarray) -> str:
-    names = [name for name, take in zip(sample.names, chosen, strict=True) if take]
-    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(names[:_NAMES_LISTED]) + more
+    return some_names(np.array(sample.names)[chosen])

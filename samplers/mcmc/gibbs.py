@@ -8,7 +8,7 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from redform.errors import InputError, require_known
+from redform.errors import InputError, require_known, some_names
 from samplers.chains import Chains, Seed
 from samplers.density import Density, LogDensity
 from samplers.mcmc.moves import Proposal, ProposalMove, RandomWalkMove, SliceMove
@@ -80,7 +80,7 @@ def gibbs(
     turns = [_turn(block, joint, burn_in, len(points)) for block in blocks]
     updated = {int(i) for turn in turns for i in turn.columns}
     if idle := [name for i, name in enumerate(joint.names) if i not in updated]:
-        raise InputError(f"No block updates {', '.join(idle[:10])}. Put every parameter in a block.")
+        raise InputError(f"No block updates {some_names(idle)}. Put every parameter in a block.")
     kept = _columns(keep, joint.names)
     settings = {
         "sampler": "Gibbs",
