@@ -6,7 +6,6 @@ Each reader raises ValueError with what it expected; `read` turns that into an e
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import field
 from typing import Any, TypeVar
 
 from redform.errors import InputError
@@ -15,11 +14,6 @@ Value = TypeVar("Value")
 Band = tuple[float, float]
 BAND_SEPARATORS = r"[\s,:]+"
 TRUTH = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
-
-
-def option(section: str, default: Any, reader: Callable[[Any], Any], text: str) -> Any:
-    """A dataclass field that also says how its value is read, and how the command line lists it."""
-    return field(default=default, metadata={"section": section, "reader": reader, "help": text})
 
 
 def read(name: str, value: Any, reader: Callable[[Any], Value]) -> Value:

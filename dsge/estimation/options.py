@@ -1,13 +1,14 @@
 """The options of an estimation, by Dynare's names where it has them. The command line's flags come from here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
-from dsge.likelihood.options import DATA_OPTIONS, DataOptions, read_values
+from dsge.likelihood.options import DATA_OPTIONS, DataOptions
 from redform import values
-from redform.errors import InputError, require_known
-from redform.values import choice, flag, option, real, whole
+from redform.errors import InputError
+from redform.options import FigureOptions, option
+from redform.values import choice, flag, real, whole
 
 _HARMLESS = """
     analytic_derivation analytic_derivation_mode bayesian_irf conditional_variance_decomposition conf_sig
@@ -30,7 +31,6 @@ _HARMLESS = """
     use_univariate_filters_if_singularity_is_detected
     new_block_probability proposal_distribution save_tmp_file scale_file student_degrees_of_freedom
 """
-PASSED_OVER = tuple(_HARMLESS.split())
 """Dynare's options that steer its own algorithms or ask for more output. None changes the posterior."""
 _REFUSED = ("dsge_var", "dsge_varlag", "endogenous_prior", "heteroskedastic_filter")
 _SAMPLERS = (
@@ -53,7 +53,9 @@ def _first_order(value: Any) -> int:
 
 
 @dataclass(frozen=True)
-class Options(DataOptions):
+class Options(FigureOptions, DataOptions):
+    PASSED_OVER = tuple(_HARMLESS.split())
+
     datafile: str | None = option("Run", None, values.path, "A .csv, .xlsx, .mat or .m file.")
     method: str | None = option(
         "Run", None, choice("slice", "metropolis", "quadrature", "mode"), "slice, metropolis, quadrature or mode."
@@ -90,41 +92,22 @@ class Options(DataOptions):
 
     mh_conf_sig: float = option("Output", 0.9, real(0.01, 0.999), "Mass of the highest-density intervals.")
     smoother: bool = option("Output", False, flag, "Write the smoothed variables and shocks at the mode.")
-    nograph: bool = option("Output", False, flag, "Write no figures.")
-    graph_format: tuple[str, ...] = option(
-        "Output", ("png",), values.choices("png", "pdf", "svg", "eps", "fig", "none"), "png, pdf, svg or eps."
-    )
     order: int = option("Output", 1, _first_order, "Only the first order is solved.")
-
-    stated: Mapping[str, Any] = field(default_factory=dict)
-    """The options that were given, as read."""
-    passed_over: tuple[str, ...] = ()
 
     @property
     def of_data(self) -> dict[str, Any]:
         """What `Posterior` takes."""
         return {name: value for name, value in self.stated.items() if name in DATA_OPTIONS}
 
+    @classmethod
+    def name_of(cls, spelling: str) -> str:
+        if (name := spelling.lower().replace("-", "_")) in _REFUSED:
+            raise InputError(f"{name} asks for a posterior that redform does not compute. Take it out to estimate.")
+        return super().name_of(spelling)
 
-FIELDS = {entry.name: entry for entry in fields(Options) if entry.metadata}
-
-
-def option_name(spelling: str) -> str:
-    """Letter case does not matter, as in Dynare, and a hyphen may stand for an underscore."""
-    name = spelling.lower().replace("-", "_")
-    if name in _REFUSED:
-        raise InputError(f"{name} asks for a posterior that redform does not compute. Take it out to estimate without.")
-    require_known([name], [*FIELDS, *PASSED_OVER], "option")
-    return name
-
-
-def read_options(*layers: Mapping[str, Any]) -> Options:
-    """Refuse unknown names and wrong values. Later layers override earlier ones."""
-    named: dict[str, Any] = {}
-    for layer in layers:
-        named |= {option_name(name): value for name, value in _flattened(layer).items() if value is not None}
-    stated = read_values(Options, {name: value for name, value in named.items() if name in FIELDS})
-    return Options(**stated, stated=stated, passed_over=tuple(name for name in named if name in PASSED_OVER))
+    @classmethod
+    def read(cls, *layers: Mapping[str, Any]) -> Self:
+        return super().read(*map(_flattened, layers))
 
 
 def _flattened(given: Mapping[str, Any]) -> dict[str, Any]:

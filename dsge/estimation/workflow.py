@@ -12,7 +12,7 @@ import numpy as np
 from dsge.data.reading import Data, find_datafile
 from dsge.errors import ModelError
 from dsge.estimation.job import Job
-from dsge.estimation.options import Options, read_options
+from dsge.estimation.options import Options
 from dsge.estimation.origin import origin_of
 from dsge.estimation.results import Estimate, has_estimate, load_estimate
 from dsge.estimation.sampling import Sampler
@@ -69,9 +69,9 @@ def estimate(
 
 
 def _options(command: Command | None, overrides: dict[str, Any]) -> Options:
-    read_options(overrides)
+    Options.read(overrides)
     try:
-        return read_options(command.options if command else {}, overrides)
+        return Options.read(command.options if command else {}, overrides)
     except InputError as error:
         raise ModelError(str(error), command.place if command else None) from None
 

@@ -1,12 +1,12 @@
 """The options that say how data and model meet, by Dynare's names."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from redform import values
-from redform.errors import InputError, require_known
-from redform.values import flag, option, real, whole
+from redform.errors import InputError
+from redform.options import OptionTable, option
+from redform.values import flag, real, whole
 
 _STATIONARY = 1 - 1e-6
 _WITH_UNIT_ROOTS = 1 + 1e-6
@@ -17,7 +17,7 @@ def _sheet(value: Any) -> str | int:
 
 
 @dataclass(frozen=True)
-class DataOptions:
+class DataOptions(OptionTable):
     first_obs: int = option("Data", 1, whole(1), "First row used.")
     nobs: int | None = option("Data", None, whole(1), "Number of rows used. Default: to the end.")
     presample: int = option("Data", 0, whole(0), "Periods filtered, but left out of the likelihood.")
@@ -51,12 +51,5 @@ class DataOptions:
         return self.qz_criterium or (_STATIONARY if self.start == 1 else _WITH_UNIT_ROOTS)
 
 
-DATA_OPTIONS = tuple(field.name for field in fields(DataOptions))
+DATA_OPTIONS = tuple(DataOptions.fields())
 """The options that `Posterior` takes."""
-
-
-def read_values(kind: type, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The options of the dataclass `kind` that `given` states, each checked by its reader."""
-    readers = {field.name: field.metadata["reader"] for field in fields(kind) if field.metadata}
-    require_known(given, readers, "option")
-    return {name: values.read(name, value, readers[name]) for name, value in given.items() if value is not None}

@@ -19,7 +19,7 @@ from dsge.draws import as_table
 from dsge.lanes import WIDTH
 from dsge.likelihood import kalman
 from dsge.likelihood.observation import Observation
-from dsge.likelihood.options import DataOptions, read_values
+from dsge.likelihood.options import DataOptions
 from dsge.likelihood.smoothed import Smoothed, smooth_system
 from dsge.model import Model
 from dsge.solver.status import STATUS_MEANINGS, Status
@@ -54,7 +54,7 @@ class Posterior:
 
     def __init__(self, model: Model, data: Data, **options: Any) -> None:
         self.model = model
-        self.options = settings = DataOptions(**read_values(DataOptions, options))
+        self.options = settings = DataOptions.read(options)
         priors = model.priors if settings.prior_trunc is None else model.priors.truncated(settings.prior_trunc)
         self.priors = priors.subset(settings.free) if settings.free else priors
         self.names, self.observed = self.priors.names, model.observed

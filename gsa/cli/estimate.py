@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dsge.estimation.options import FIELDS, option_name, read_options
+from dsge.estimation.options import Options
 from gsa.cli.cluster import SchedulerOption, executor_at
 from gsa.cli.flags import command_settings, read_flags
 from gsa.cli.model_options import (
@@ -18,13 +18,14 @@ from gsa.cli.model_options import (
 )
 from gsa.cli.terminal import console, heading, progress_bars, table
 from redform.errors import InputError
+from redform.options import FigureOptions
 
 if TYPE_CHECKING:
     from dsge import Estimate
     from redform.parallel import Progress
     from redform.storage import OutputFolder
 
-SETTINGS = command_settings(FIELDS)
+SETTINGS = command_settings(Options)
 _REPORT = "estimate.html"
 _SMOOTHED = "posterior/smoothed_variables.csv", "posterior/smoothed_shocks.csv"
 _FIGURES = "posterior/figures"
@@ -45,10 +46,10 @@ def estimate(
     Follows the file's estimation command; the flags below override its options. After an interruption, the same
     command goes on from where it stopped.
     """
-    files, overrides = read_flags(words, FIELDS, option_name)
+    files, overrides = read_flags(words, Options)
     if len(files) != 1:
         raise InputError(f"Name one model file, {'but found ' + ', '.join(files) if files else 'as in model.mod'}.")
-    read_options(overrides)
+    Options.read(overrides)
 
     import dsge
     from dsge.estimation.results import FILES
@@ -81,7 +82,6 @@ def _show(found: "Estimate") -> None:
 
 def _write_extras(found: "Estimate", folder: "OutputFolder", progress: "Progress") -> None:
     from gsa.figures.saving import save_sheets
-    from gsa.mapping.options import read_options as read_map_options
     from gsa.report import write_report
     from redform.tables import write_csv
 
@@ -92,7 +92,7 @@ def _write_extras(found: "Estimate", folder: "OutputFolder", progress: "Progress
                 write_csv(frame.rename_axis("period"), path)
     with folder.write(_REPORT) as path:
         write_report([], path, estimate=found)
-    formats = read_map_options({name: found.options.get(name) for name in ("nograph", "graph_format")}).figure_formats
+    formats = FigureOptions.read({name: found.options.get(name) for name in FigureOptions.fields()}).figure_formats
     if formats and found.chains:
         from gsa.figures.posterior import posterior_sheets
 

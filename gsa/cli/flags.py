@@ -1,23 +1,24 @@
 """A table of options as flags, in any of the spellings that Dynare users bring."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import Field
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from redform import values
 from redform.errors import InputError
+from redform.options import OptionTable
 
 
-def command_settings(fields: Mapping[str, Field[Any]]) -> dict[str, Any]:
+def command_settings(table: type[OptionTable]) -> dict[str, Any]:
     """What Typer needs to list these options in a command's help, and to leave them to `read_flags`."""
-    return {"context_settings": {"ignore_unknown_options": True}, "epilog": _flag_help(fields)}
+    return {"context_settings": {"ignore_unknown_options": True}, "epilog": _flag_help(table)}
 
 
-def _flag_help(fields: Mapping[str, Field[Any]]) -> str:
+def _flag_help(table: type[OptionTable]) -> str:
     """One unwrapped paragraph for each section of options."""
+    files_last = sorted(table.fields().values(), key=lambda option: option.metadata["section"] == "Files")
     paragraphs = []
-    for section, options in groupby(fields.values(), lambda option: option.metadata["section"]):
+    for section, options in groupby(files_last, lambda option: option.metadata["section"]):
         lines = [f"  --{option.name:<20}{option.metadata['help']}{_default(option.default)}" for option in options]
         paragraphs.append("\n".join(["\b", f"{section}:", *lines]))
     return "\n\n".join(paragraphs)
@@ -27,15 +28,14 @@ def _default(value: Any) -> str:
     return f" [{value:g}]" if value and isinstance(value, int | float) else ""
 
 
-def read_flags(
-    words: Sequence[str], fields: Mapping[str, Field[Any]], option_name: Callable[[str], str]
-) -> tuple[list[str], dict[str, Any]]:
+def read_flags(words: Sequence[str], table: type[OptionTable]) -> tuple[list[str], dict[str, Any]]:
     """Split a command line into its plain arguments and its options.
 
     A switch is `--stab`, `--stab=0`, `--stab 0` or `--no-stab`. Any other option takes the next word, or the text
     after `=`. Lists add up when their option is repeated.
     """
     words, plain, options = list(words), [], dict[str, Any]()
+    fields = table.fields()
     while words:
         if not (word := words.pop(0)).startswith("--"):
             plain.append(word)
@@ -45,7 +45,7 @@ def read_flags(
             spelling, equals, value = spelling[3:], "=", "0"
             if spelling in ("graph", "display"):
                 spelling, value = f"no{spelling}", "1"
-        name = option_name(spelling)
+        name = table.name_of(spelling)
         reader = fields[name].metadata["reader"] if name in fields else values.flag
         if not equals and (reader is values.flag or name == "morris"):
             value = words.pop(0) if words and (words[0].lower() in values.TRUTH or words[0].isdecimal()) else "1"

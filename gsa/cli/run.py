@@ -19,10 +19,10 @@ from gsa.cli.model_options import (
     output_folder,
 )
 from gsa.cli.terminal import console, heading, progress_bars
-from gsa.mapping.options import FIELDS, option_name, read_options
+from gsa.mapping.options import Options
 from redform.errors import InputError
 
-SETTINGS = command_settings(FIELDS)
+SETTINGS = command_settings(Options)
 
 
 def run(
@@ -43,11 +43,11 @@ def run(
     Runs the file's own sensitivity commands; the flags below override their options. A switch is turned off as in
     --stab=0.
     """
-    files, overrides = read_flags(words, FIELDS, option_name)
+    files, overrides = read_flags(words, Options)
     if len(files) != 1:
         found = f"but found {', '.join(files)}. Join the names in a list with commas" if files else "as in model.mod"
         raise InputError(f"Name one model file, {found}.")
-    read_options(overrides)
+    Options.read(overrides)
 
     from gsa.mapping import checkpoints
     from gsa.mapping.commands import CHECKPOINTS, run_file

@@ -10,7 +10,7 @@ from gsa.cli import output
 from gsa.cli.cluster import SchedulerOption, executor_at
 from gsa.cli.model_options import output_folder
 from gsa.cli.terminal import progress_bars
-from gsa.mapping.options import read_options
+from gsa.mapping.options import Options
 
 
 def table(
@@ -36,7 +36,7 @@ def table(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Find which inputs drive the outputs of any table of runs."""
-    files = read_options({"nograph": nograph, "graph_format": graph_format, "tex": tex})
+    files = Options.read({"nograph": nograph, "graph_format": graph_format, "tex": tex})
 
     from gsa.table import analyze_table
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import dsge
-from gsa.mapping.options import Options, option_name, read_options
+from gsa.mapping.options import Options
 from gsa.mapping.outputs import choose_outputs
 from gsa.mapping.sensitivity import sensitivity
 from gsa.results import Result
@@ -53,7 +53,7 @@ def plan(model: "dsge.Model", overrides: Mapping[str, Any], own_draws: bool = Fa
 
     An override that picks the sample replaces the file's choice of sample. Analyses that are then the same run once.
     """
-    flags = read_options(overrides)
+    flags = Options.read(overrides)
     picks_sample = own_draws or any(name in flags.stated for name in _PICK_THE_SAMPLE)
     written = list(_written(model))
     steps: list[Step] = []
@@ -63,7 +63,7 @@ def plan(model: "dsge.Model", overrides: Mapping[str, Any], own_draws: bool = Fa
             given["redform"] = _maps(options, [later for later, *_ in written[number + 1 :]], flags)
         if picks_sample:
             given = {name: value for name, value in given.items() if name not in (*_PICK_THE_SAMPLE, *_REUSE)}
-        merged = read_options(given | flags.given)
+        merged = Options.read(given, flags.given)
         needs_estimate = _needs_estimate(model, merged, estimation >= 0 and not picks_sample)
         if estimation < 0 or picks_sample:
             estimation = next(iter(_final_estimations(model)), -1)
@@ -90,15 +90,15 @@ def _written(model: "dsge.Model") -> Iterator[tuple[Options, int, int]]:
             estimation = position
         elif command.name in _SENSITIVITY:
             try:
-                yield read_options(_effective(command.options)), position, estimation
+                yield Options.read(_effective(command.options)), position, estimation
             except InputError as error:
                 raise dsge.ModelError(str(error), command.place) from None
 
 
 def _effective(written: Mapping[str, Any]) -> dict[str, Any]:
     """In Dynare, lik_only does nothing without rmse=1."""
-    named = {option_name(name): value for name, value in written.items()}
-    if not read_options({"rmse": named.get("rmse")}).rmse:
+    named = {Options.name_of(name): value for name, value in written.items()}
+    if not Options.read({"rmse": named.get("rmse")}).rmse:
         named.pop("lik_only", None)
     return named
 

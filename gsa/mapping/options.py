@@ -1,30 +1,33 @@
 """The options of a model's analysis, by Dynare's names where it has them. The command line's flags come from here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
+from dsge.likelihood.options import DataOptions
 from redform import values
-from redform.errors import InputError, require_known
-from redform.values import Band, flag, names, option, real, whole
+from redform.errors import InputError
+from redform.options import FigureOptions, option
+from redform.values import Band, flag, names, real, whole
 
 MAX_DRAWS = 20_000_000
-PASSED_OVER = (
-    *("identification", "load_ident_files", "trans_ident", "useautocorr", "ar", "glue", "ksstat"),
-    *("analytic_derivation", "analytic_derivation_mode", "kalman_algo", "conf_sig", "mh_conf_sig"),
-    "forecasts_conf_sig",
-)
-"""Options of Dynare's command that steer its identification analysis or its own algorithms."""
 _share = real(0, 1)
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(FigureOptions):
+    # These steer Dynare's identification analysis, or its own algorithms.
+    PASSED_OVER = (
+        *("identification", "load_ident_files", "trans_ident", "useautocorr", "ar", "glue", "ksstat"),
+        *("analytic_derivation", "analytic_derivation_mode", "kalman_algo", "conf_sig", "mh_conf_sig"),
+        "forecasts_conf_sig",
+    )
+
     Nsam: int = option("Sample", 2048, whole(2, MAX_DRAWS), "Number of draws.")
     ilptau: int = option("Sample", 1, whole(0, 2), "1: Sobol points. 2: shuffled Sobol points. 0: Latin hypercube.")
     pprior: bool = option("Sample", True, flag, "1: draw from the prior. 0: from the normal around the mode.")
     prior_range: bool = option("Sample", True, flag, "1: uniform over the prior ranges. 0: the prior distributions.")
-    prior_trunc: float | None = option("Sample", None, real(0, 0.49), "Prior mass cut from each end (1e-10).")
+    prior_trunc: float | None = DataOptions.borrow("prior_trunc", "Sample")
     ppost: bool = option("Sample", False, flag, "Use posterior draws.")
     posterior_ranges: bool = option("Sample", False, flag, "Draw independently over the posterior's 99% ranges.")
     neighborhood_width: float = option(
@@ -76,29 +79,40 @@ class Options:
     alpha2_rmse: float = option("Fit", 1e-5, _share, "Correlation p-value cut.")
 
     datafile: str | None = option("Data", None, values.path, "Default: that of the file's estimation command.")
-    first_obs: int | None = option("Data", None, whole(1), "First row used.")
-    nobs: int | None = option("Data", None, whole(1), "Number of rows used.")
-    presample: int | None = option("Data", None, whole(0), "Periods filtered, but left out of the likelihood.")
-    prefilter: bool | None = option("Data", None, flag, "Subtract each series' mean.")
-    logdata: bool | None = option("Data", None, flag, "Under loglinear, the data are logs already.")
-    lik_init: int | None = option("Data", None, whole(1, 5), "Start of the Kalman filter, as in Dynare.")
-    diffuse_filter: bool | None = option("Data", None, flag, "The same as lik_init=3.")
+    first_obs: int = DataOptions.borrow("first_obs", "Data")
+    nobs: int | None = DataOptions.borrow("nobs", "Data")
+    presample: int = DataOptions.borrow("presample", "Data")
+    prefilter: bool = DataOptions.borrow("prefilter", "Data")
+    logdata: bool = DataOptions.borrow("logdata", "Data")
+    lik_init: int = DataOptions.borrow("lik_init", "Data")
+    diffuse_filter: bool = DataOptions.borrow("diffuse_filter", "Data")
 
-    nograph: bool = option("Files", False, flag, "Write no figures.")
     nodisplay: bool = option("Files", False, flag, "Accepted; figures never open in a window.")
-    graph_format: tuple[str, ...] = option(
-        "Files", ("png",), values.choices("png", "pdf", "svg", "eps", "fig", "none"), "png, pdf, svg or eps."
-    )
     tex: bool = option("Files", False, flag, "Also write the tables as LaTeX.")
 
-    stated: Mapping[str, Any] = field(default_factory=dict)
-    """The options that were given, as read."""
-    passed_over: tuple[str, ...] = ()
+    def __post_init__(self) -> None:
+        kind = self.sample_kind
+        if kind == "neighbourhood":
+            for name in ("pprior", "ppost", "posterior_ranges"):
+                if self.stated.get(name):
+                    raise InputError(f"neighborhood_width and {name}=1 ask for different samples. Drop one of them.")
+        if kind in ("mode", "posterior") and (self.vary or self.range or self.morris):
+            raise InputError(
+                f"vary, range and morris need independent draws, which the {kind} sample does not have. "
+                "Add posterior_ranges=1 or a neighborhood_width."
+            )
+        if self.morris and (self.rmse or self.lik_only):
+            raise InputError("morris=1 turns filtering off, so it cannot go with rmse=1. Run them one after the other.")
+        if self.morris and self.morris_nliv % 2:
+            raise InputError(f"morris_nliv is {self.morris_nliv}, but must be even for the steps to stay on the grid.")
 
-    @property
-    def given(self) -> dict[str, Any]:
-        """What `read_options` turns back into these options."""
-        return {**self.stated, **dict.fromkeys(self.passed_over, True)}
+    @classmethod
+    def read(cls, *layers: Mapping[str, Any]) -> Self:
+        """morris=2 is Dynare's local identification, which is passed over."""
+        named = {cls.name_of(name): value for layer in layers for name, value in layer.items() if value is not None}
+        if values.read("morris", named.get("morris", 0), whole(0)) == 2:
+            named |= {"morris": None, "identification": True}
+        return super().read(named)
 
     @property
     def sample_kind(self) -> str:
@@ -109,55 +123,3 @@ class Options:
         if self.ppost:
             return "posterior"
         return "prior" if self.pprior else "mode"
-
-    @property
-    def figure_formats(self) -> tuple[str, ...]:
-        """MATLAB's own format, fig, is written as PNG."""
-        formats = dict.fromkeys("png" if name == "fig" else name for name in self.graph_format)
-        return () if self.nograph or "none" in formats else tuple(formats)
-
-    def section(self, *sections: str) -> dict[str, Any]:
-        """The stated options of these sections."""
-        return {name: value for name, value in self.stated.items() if FIELDS[name].metadata["section"] in sections}
-
-
-FIELDS = {entry.name: entry for entry in fields(Options) if entry.metadata}
-_SPELLINGS = {name.lower(): name for name in (*FIELDS, *PASSED_OVER)}
-
-
-def option_name(spelling: str) -> str:
-    """Letter case does not matter, as in Dynare, and a hyphen may stand for an underscore."""
-    name = _SPELLINGS.get(spelling.lower().replace("-", "_"), spelling)
-    if name not in PASSED_OVER:
-        require_known([name], FIELDS, "option")
-    return name
-
-
-def read_options(given: Mapping[str, Any]) -> Options:
-    """Refuse unknown names, wrong values and combinations that have no meaning."""
-    named = {option_name(name): value for name, value in given.items() if value is not None}
-    stated = {n: values.read(n, value, FIELDS[n].metadata["reader"]) for n, value in named.items() if n in FIELDS}
-    passed_over = [name for name in named if name in PASSED_OVER]
-    if stated.get("morris") == 2:  # Dynare's local identification
-        del stated["morris"]
-        passed_over = list(dict.fromkeys([*passed_over, "identification"]))
-    options = Options(**stated, stated=stated, passed_over=tuple(passed_over))
-    _check_combinations(options)
-    return options
-
-
-def _check_combinations(options: Options) -> None:
-    kind = options.sample_kind
-    if kind == "neighbourhood":
-        for name in ("pprior", "ppost", "posterior_ranges"):
-            if options.stated.get(name):
-                raise InputError(f"neighborhood_width and {name}=1 ask for different samples. Drop one of them.")
-    if kind in ("mode", "posterior") and (options.vary or options.range or options.morris):
-        raise InputError(
-            f"vary, range and morris need independent draws, which the {kind} sample does not have. "
-            "Add posterior_ranges=1 or a neighborhood_width."
-        )
-    if options.morris and (options.rmse or options.lik_only):
-        raise InputError("morris=1 turns filtering off, so it cannot go with rmse=1. Run them one after the other.")
-    if options.morris and options.morris_nliv % 2:
-        raise InputError(f"morris_nliv is {options.morris_nliv}, but must be even for the steps to stay on the grid.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gsa.mapping.options import FIELDS, Options, read_options
+from gsa.mapping.options import Options
 from gsa.results import Result
 from gsa.results.store import saved_results
 from redform.errors import InputError
@@ -52,7 +52,7 @@ def earlier_result(model: "Model", options: Options, saved: Sequence[Saved]) -> 
 
 
 def options_of(result: Result) -> Options:
-    return read_options({name: value for name, value in result.options.items() if name in FIELDS})
+    return Options.read({name: value for name, value in result.options.items() if name in Options.fields()})
 
 
 def agree(options: Options, result: Result, *names: str) -> bool:

@@ -17,7 +17,7 @@ from gsa.filtering import Cuts, Filter, Splitter, filter_outputs
 from gsa.fitting import fit_outputs
 from gsa.mapping import data_fit, reuse, sampling, stability
 from gsa.mapping.checkpoints import Checkpoints
-from gsa.mapping.options import Options, read_options
+from gsa.mapping.options import Options
 from gsa.mapping.outputs import FREE_OF_SHOCK_SIZES, LIKELIHOOD, MOMENTS, Functions, choose_outputs
 from gsa.mapping.posterior import PosteriorSource
 from gsa.mapping.solving import solve_sample
@@ -57,7 +57,7 @@ def sensitivity(
     """
     started = time.monotonic()
     model = model if isinstance(model, dsge.Model) else dsge.load(model)
-    chosen, functions = read_options(options), outputs or {}
+    chosen, functions = Options.read(options), outputs or {}
     seed = int(rng) if isinstance(rng, int | np.integer) else int(np.random.default_rng(rng).integers(2**62))
     catalogue, notes = choose_outputs(model, chosen, functions)
     posterior = data_fit.posterior_for(model, chosen, data)
@@ -66,7 +66,7 @@ def sensitivity(
         sample = sampling.given_sample(model, draws, chosen)
     elif earlier := reuse.earlier_result(model, chosen, [saved] if isinstance(saved, reuse.Saved) else saved):
         sample, seed = earlier.sample, earlier.options["rng"]
-        chosen = read_options(reuse.options_of(earlier).section("Sample") | chosen.given)
+        chosen = Options.read(reuse.options_of(earlier).section("Sample") | chosen.given)
         notes.append("The sample is that of an earlier analysis.")
     else:
         source = PosteriorSource(model, estimate, chosen.mode_file)
@@ -227,7 +227,7 @@ class _Job:
             return result
         kept = options.section("Outputs") | {"load_redform": False, "likelihood": options.likelihood}
         kept |= {name: getattr(options, name) for name in ("anova_order", "qz_criterium", "prior_trunc", "vary")}
-        before = read_options(kept | {"Nsam": options.Nsam, "prior_range": False, "stab": False})
+        before = Options.read(kept | {"Nsam": options.Nsam, "prior_range": False, "stab": False})
         sample = sampling.draw_sample(
             self.model, before, PosteriorSource(self.model, None, None), np.random.default_rng(self.seed)
         )

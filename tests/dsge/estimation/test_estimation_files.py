@@ -15,7 +15,7 @@ import dsge
 import samplers
 from dsge.estimation import marginal
 from dsge.estimation.marginal import harmonic_mean, laplace
-from dsge.estimation.options import FIELDS
+from dsge.estimation.options import Options
 from dsge.estimation.summary import shortest_intervals
 from gsa.cli import main
 from redform.errors import InputError
@@ -188,4 +188,4 @@ def test_the_command_refuses_before_any_work(means, redform):
 
 def test_every_option_is_in_the_manual():
     page = (HERE.parents[2] / "docs" / "estimation.md").read_text(encoding="utf-8")
-    assert [name for name in FIELDS if f"`{name}`" not in page] == []
+    assert [name for name in Options.fields() if f"`{name}`" not in page] == []

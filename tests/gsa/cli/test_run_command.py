@@ -9,7 +9,7 @@ import pytest
 import gsa
 from gsa.cli import main
 from gsa.cli.flags import read_flags
-from gsa.mapping.options import FIELDS, option_name, read_options
+from gsa.mapping.options import Options
 
 
 @pytest.fixture
@@ -100,9 +100,9 @@ def test_errors_are_one_message(redform, asset_file):
     ],
 )
 def test_spellings_of_flags(line):
-    files, flags = read_flags(line.split(), FIELDS, option_name)
+    files, flags = read_flags(line.split(), Options)
     assert files == ["m.mod"]
-    assert read_options(flags).stated == {
+    assert Options.read(flags).stated == {
         "Nsam": 9,
         "stab": False,
         "redform": True,
