@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from dsge.errors import ModelError
-from dsge.language.functions import Functions, load_functions
+from dsge.language.expressions.functions import Functions, load_functions
+from dsge.language.parsing.source import Line, split_lines
 from dsge.language.reader import read_specification
-from dsge.language.source import Line, split_lines
 from dsge.model import Model
 from dsge.priors import Prior, Priors
 from dsge.priors.laws import SciPyLaw

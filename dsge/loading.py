@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dsge.language.functions import Functions, load_functions
+from dsge.language.expressions.functions import Functions, load_functions
 from dsge.language.macros import expand
 from dsge.language.reader import read_specification
 from dsge.specification import Specification

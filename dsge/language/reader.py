@@ -7,20 +7,20 @@ from functools import partial
 from pathlib import Path
 
 from dsge.errors import ModelError, Place
-from dsge.language import keywords
-from dsge.language.builtins import symbolic
-from dsge.language.calibration import Calibration, Entry
-from dsge.language.dynamics import Dynamics
-from dsge.language.equations import ModelBlock
-from dsge.language.functions import Functions, Library
-from dsge.language.notes import notes
-from dsge.language.scanner import Scanner, Statement
-from dsge.language.script import Script
-from dsge.language.source import Line, Source
-from dsge.language.states import states
-from dsge.language.steady_state import ClosedForm, missing_steady_state_file, user_steady_state
-from dsge.language.symbols import Symbols
-from dsge.language.syntax import Apply, Parsed, parse
+from dsge.language.calibration.notes import notes
+from dsge.language.calibration.script import Script
+from dsge.language.calibration.values import Calibration, Entry
+from dsge.language.expressions.builtins import symbolic
+from dsge.language.expressions.functions import Functions, Library
+from dsge.language.mathematics.dynamics import Dynamics
+from dsge.language.mathematics.states import states
+from dsge.language.mathematics.steady_state import ClosedForm, missing_steady_state_file, user_steady_state
+from dsge.language.parsing import keywords
+from dsge.language.parsing.scanner import Scanner, Statement
+from dsge.language.parsing.source import Line, Source
+from dsge.language.parsing.syntax import Apply, Parsed, parse
+from dsge.language.structure.model_block import ModelBlock
+from dsge.language.structure.symbols import Symbols
 from dsge.priors import Priors
 from dsge.specification import Assignment, Call, Expression, Specification
 

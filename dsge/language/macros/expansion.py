@@ -15,8 +15,8 @@ from dsge.language.macros import values
 from dsge.language.macros.evaluation import Environment, parse
 from dsge.language.macros.outline import Directive, outline
 from dsge.language.macros.values import MacroError
-from dsge.language.source import MAX_CHARACTERS, MAX_LINES, SIZE_LIMIT, Line, read_lines
-from dsge.language.syntax import describe
+from dsge.language.parsing.source import MAX_CHARACTERS, MAX_LINES, SIZE_LIMIT, Line, read_lines
+from dsge.language.parsing.syntax import describe
 
 MAX_NESTING = 50
 _SUBSTITUTION = re.compile(r'@\{((?:"[^"]*+"|[^"}])*+)(\}?)')

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from dsge.errors import ModelError
-from dsge.language.source import Line
+from dsge.language.parsing.source import Line
 from redform.errors import suggestion
 
 _DIRECTIVE = re.compile(r"\s*+@#\s*+([A-Za-z]*+)")

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from dsge.language import builtins
+from dsge.language.expressions import builtins
 
 MAX_LENGTH = 1_000_000
 MAX_LEVELS = 50

@@ -8,12 +8,12 @@ from typing import Any
 from lark import Token
 
 from dsge.errors import ModelError, Place
-from dsge.language.builtins import Value, symbolic
-from dsge.language.calibration import Calibration
-from dsge.language.expressions import CONSTANTS, Scope
-from dsge.language.functions import call_user, how_to_supply, missing_function
-from dsge.language.source import Span
-from dsge.language.syntax import Apply, Name, Parsed, parse
+from dsge.language.calibration.values import Calibration
+from dsge.language.expressions.builtins import Value, symbolic
+from dsge.language.expressions.functions import call_user, how_to_supply, missing_function
+from dsge.language.expressions.scope import CONSTANTS, Scope
+from dsge.language.parsing.source import Span
+from dsge.language.parsing.syntax import Apply, Name, Parsed, parse
 from dsge.specification import Assignment, Call, symbol
 from redform.errors import suggestion
 

@@ -11,12 +11,12 @@ from functools import cache
 from pathlib import Path
 
 from dsge.errors import ModelError
-from dsge.language import keywords
-from dsge.language.builtins import FUNCTIONS
-from dsge.language.calibration import Calibration, Entry, Unknown
-from dsge.language.scanner import MATLAB_STRING
-from dsge.language.source import Span, read_lines
-from dsge.language.syntax import Parsed, parse
+from dsge.language.calibration.values import Calibration, Entry, Unknown
+from dsge.language.expressions.builtins import FUNCTIONS
+from dsge.language.parsing import keywords
+from dsge.language.parsing.scanner import MATLAB_STRING
+from dsge.language.parsing.source import Span, read_lines
+from dsge.language.parsing.syntax import Parsed, parse
 from redform.errors import suggestion
 
 _OPENERS = {"if", "for", "parfor", "while", "switch", "try", "function"}

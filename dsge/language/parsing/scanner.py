@@ -9,8 +9,8 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from dsge.errors import ModelError
-from dsge.language import keywords
-from dsge.language.source import Source, Span
+from dsge.language.parsing import keywords
+from dsge.language.parsing.source import Source, Span
 
 MATLAB, ASSIGNMENT = "MATLAB line", "assignment"
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from dsge.errors import ModelError
-from dsge.language.scanner import Statement
-from dsge.language.source import Span
-from dsge.language.symbols import Symbols
-from dsge.language.syntax import MAX_DATE, Parsed, parse, parse_command
+from dsge.language.parsing.scanner import Statement
+from dsge.language.parsing.source import Span
+from dsge.language.parsing.syntax import MAX_DATE, Parsed, parse, parse_command
+from dsge.language.structure.symbols import Symbols
 from dsge.specification import Restriction
 
 _SPACED_INTERVAL = re.compile(r"(\[\s*+[-+]?[\w.]++)\s(?=\s*+[-+]?[\w.]++\s*+\])")

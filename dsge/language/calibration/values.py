@@ -15,11 +15,11 @@ import numpy as np
 from lark import Token
 
 from dsge.errors import Place
-from dsge.language.builtins import Value, symbolic
-from dsge.language.expressions import CONSTANTS, Scope
-from dsge.language.functions import Library, call_user, missing_function
-from dsge.language.symbols import Symbols
-from dsge.language.syntax import Apply, Parsed
+from dsge.language.expressions.builtins import Value, symbolic
+from dsge.language.expressions.functions import Library, call_user, missing_function
+from dsge.language.expressions.scope import CONSTANTS, Scope
+from dsge.language.parsing.syntax import Apply, Parsed
+from dsge.language.structure.symbols import Symbols
 from dsge.specification import Assignment, symbol
 from redform.errors import suggestion
 

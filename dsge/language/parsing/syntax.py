@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from dsge.errors import ModelError
-from dsge.language.source import Span
+from dsge.language.parsing.source import Span
 
 MAX_DATE = 1_000
 ADL_PARAMETER = "ADL_PARAMETER"

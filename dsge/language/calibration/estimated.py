@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dsge.errors import ModelError
-from dsge.language.scanner import Statement
-from dsge.language.source import Span
-from dsge.language.symbols import Symbols
-from dsge.language.syntax import Name, Node, Parsed, parse, parse_command
+from dsge.language.parsing.scanner import Statement
+from dsge.language.parsing.source import Span
+from dsge.language.parsing.syntax import Name, Node, Parsed, parse, parse_command
+from dsge.language.structure.symbols import Symbols
 from dsge.priors import Prior, Priors
 from dsge.priors.shapes import SHAPES, fit_law
 from redform.errors import InputError, suggestion

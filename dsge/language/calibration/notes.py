@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dsge.language.script import Script
+from dsge.language.calibration.script import Script
 from dsge.priors import Priors
 from dsge.priors.laws import PowerGamma
 

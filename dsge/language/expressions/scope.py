@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from lark import Token
 
 from dsge.errors import ModelError
-from dsge.language.builtins import FUNCTIONS, OPERATORS, Value, add, multiply
-from dsge.language.source import Span
-from dsge.language.syntax import Apply, Chain, Name, Node, Parsed
+from dsge.language.expressions.builtins import FUNCTIONS, OPERATORS, Value, add, multiply
+from dsge.language.parsing.source import Span
+from dsge.language.parsing.syntax import Apply, Chain, Name, Node, Parsed
 
 MAX_DEPTH = 200
 """Levels of operators and calls. Each takes up to four of Python's thousand frames."""

@@ -3,9 +3,9 @@
 import re
 
 from dsge.errors import ModelError
-from dsge.language.scanner import Statement
-from dsge.language.source import Span
-from dsge.language.syntax import Parsed, parse, parse_command
+from dsge.language.parsing.scanner import Statement
+from dsge.language.parsing.source import Span
+from dsge.language.parsing.syntax import Parsed, parse, parse_command
 from redform.errors import suggestion
 
 NOUNS = {

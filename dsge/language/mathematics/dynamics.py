@@ -12,13 +12,13 @@ import symengine as se
 from lark import Token
 
 from dsge.errors import ModelError
-from dsge.language.auxiliaries import Auxiliaries
-from dsge.language.builtins import Value, add, divide, multiply, symbolic
-from dsge.language.calibration import Calibration
-from dsge.language.equations import ModelBlock, WrittenEquation
-from dsge.language.expressions import CONSTANTS, Scope
-from dsge.language.functions import missing_function
-from dsge.language.syntax import MAX_DATE, Apply, Node, Parsed
+from dsge.language.calibration.values import Calibration
+from dsge.language.expressions.builtins import Value, add, divide, multiply, symbolic
+from dsge.language.expressions.functions import missing_function
+from dsge.language.expressions.scope import CONSTANTS, Scope
+from dsge.language.mathematics.auxiliaries import Auxiliaries
+from dsge.language.parsing.syntax import MAX_DATE, Apply, Node, Parsed
+from dsge.language.structure.model_block import ModelBlock, WrittenEquation
 from dsge.specification import Equation, symbol
 from redform.errors import suggestion
 

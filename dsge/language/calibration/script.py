@@ -11,15 +11,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dsge.errors import ModelError, Place
-from dsge.language import keywords
-from dsge.language.calibration import Calibration, Entry, Unknown
-from dsge.language.estimated import Estimated
-from dsge.language.matlab import Matlab
-from dsge.language.restrictions import read_restrictions
-from dsge.language.scanner import ASSIGNMENT, MATLAB, Statement
-from dsge.language.shocks import Moments
-from dsge.language.source import Span, read_lines
-from dsge.language.syntax import Parsed, parse, parse_command
+from dsge.language.calibration.estimated import Estimated
+from dsge.language.calibration.matlab import Matlab
+from dsge.language.calibration.restrictions import read_restrictions
+from dsge.language.calibration.shocks import Moments
+from dsge.language.calibration.values import Calibration, Entry, Unknown
+from dsge.language.parsing import keywords
+from dsge.language.parsing.scanner import ASSIGNMENT, MATLAB, Statement
+from dsge.language.parsing.source import Span, read_lines
+from dsge.language.parsing.syntax import Parsed, parse, parse_command
 from dsge.specification import Command, Restriction
 
 _FAMILIES = {"sigma_e": "shocks", "endval": "initval"} | {

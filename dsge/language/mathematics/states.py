@@ -7,7 +7,7 @@ state, with a column of zeros. The rule here is a little wider than Dynare's, wh
 
 from collections.abc import Iterable, Iterator
 
-from dsge.language.auxiliaries import Auxiliaries, Lead
+from dsge.language.mathematics.auxiliaries import Auxiliaries, Lead
 from dsge.specification import Expression
 
 

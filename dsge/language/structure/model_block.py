@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from lark import Token
 
 from dsge.errors import ModelError
-from dsge.language.scanner import Statement
-from dsge.language.source import Span
-from dsge.language.symbols import NOUNS, Symbols
-from dsge.language.syntax import ADL_PARAMETER, Apply, Chain, Node, Parsed, parse, parse_command
+from dsge.language.parsing.scanner import Statement
+from dsge.language.parsing.source import Span
+from dsge.language.parsing.syntax import ADL_PARAMETER, Apply, Chain, Node, Parsed, parse, parse_command
+from dsge.language.structure.symbols import NOUNS, Symbols
 
 
 @dataclass(frozen=True)

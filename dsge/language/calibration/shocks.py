@@ -6,10 +6,10 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from dsge.errors import ModelError, Place
-from dsge.language.scanner import Statement
-from dsge.language.source import Span
-from dsge.language.symbols import Symbols
-from dsge.language.syntax import Parsed, parse, parse_command
+from dsge.language.parsing.scanner import Statement
+from dsge.language.parsing.source import Span
+from dsge.language.parsing.syntax import Parsed, parse, parse_command
+from dsge.language.structure.symbols import Symbols
 from dsge.specification import Covariance
 
 _HEAD = re.compile(r"(var|corr|stderr|periods|values|add|multiply)\b", re.IGNORECASE)

@@ -12,7 +12,7 @@ from typing import Any
 import symengine as se
 
 from dsge.errors import ModelError, Place
-from dsge.language.builtins import MATLAB_FUNCTIONS, Value, symbolic
+from dsge.language.expressions.builtins import MATLAB_FUNCTIONS, Value, symbolic
 from dsge.specification import Expression
 
 Functions = Mapping[str, Callable[..., Any]]
