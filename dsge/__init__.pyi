@@ -1,7 +1,6 @@
 from . import examples as examples
 from .data.reading import find_datafile as find_datafile
 from .definition import define as define
-from .diagnosis import Diagnosis as Diagnosis
 from .errors import ModelError as ModelError
 from .estimation.mode import Mode as Mode
 from .estimation.results import Estimate as Estimate
@@ -12,9 +11,10 @@ from .estimation.saved import read_mode as read_mode
 from .estimation.workflow import estimate as estimate
 from .likelihood.options import DATA_OPTIONS as DATA_OPTIONS
 from .likelihood.posterior import Posterior as Posterior
-from .likelihood.smoother import StateSpace as StateSpace
+from .likelihood.state_space import StateSpace as StateSpace
 from .loading import load as load
 from .model import Model as Model
+from .model.diagnosis import Diagnosis as Diagnosis
 from .priors import Prior as Prior
 from .priors import Priors as Priors
 from .solution import Solution as Solution

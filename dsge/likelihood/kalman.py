@@ -15,8 +15,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from dsge.likelihood import _recursions
-from dsge.moments import split_unit_roots
+from dsge.lanes.covariances import unconditional
+from dsge.likelihood._chandrasekhar import chandrasekhar
+from dsge.likelihood._riccati import riccati
+from dsge.solution.moments import split_unit_roots
 
 Array = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -69,7 +71,7 @@ def log_likelihood(systems: Systems, data: Array, presample: int = 0, lik_init: 
         return run_filter(systems, data, presample, lik_init).log_likelihood
     out = np.empty((len(systems.transition), 1, 1))
     rows = np.concatenate([systems.observed, systems.states])
-    _recursions.chandrasekhar(*systems.stacked(rows), data, presample, out)
+    chandrasekhar(*systems.stacked(rows), data, presample, out)
     values = out.ravel()
     if (doubtful := np.isnan(values)).any():
         values[doubtful] = run_filter(systems.take(doubtful), data, presample, lik_init).log_likelihood
@@ -88,9 +90,9 @@ def run_filter(
     arrays, out = systems.stacked(rows), np.empty((count, 1, 1))
     if lik_init == 4:
         quiet = np.zeros((_SETTLING_PERIODS, observed))
-        _recursions.riccati(*arrays, quiet, 0, start, diffuse, np.empty((count, 0, 0)), out)
+        riccati(*arrays, quiet, 0, start, diffuse, np.empty((count, 0, 0)), out)
     path = np.empty((count, 2 * len(data), len(tracked)))
-    _recursions.riccati(*arrays, data, presample, start, diffuse, path, out)
+    riccati(*arrays, data, presample, start, diffuse, path, out)
     return Filtered(out.ravel(), path[:, 0::2], path[:, 1::2])
 
 
@@ -115,9 +117,8 @@ def first_covariance(systems: Systems, rows: Rows, lik_init: int) -> tuple[Array
         diffuse = loadings @ loadings.mT
         for matrix in transition, impact:
             matrix[:, count:] -= unit @ matrix[:, count:]
-    lower = np.empty_like(nothing)
-    _recursions.unconditional(transition, impact, shocks, lower)
-    rest = np.ascontiguousarray(np.where(np.tri(count, dtype=bool), lower, lower.mT))
+    rest = np.empty_like(nothing)
+    unconditional(transition, impact, shocks, rest)
     if lik_init != 5:
         return rest, diffuse
     drifts = np.diagonal(diffuse, axis1=1, axis2=2) > 1e-14

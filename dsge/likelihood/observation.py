@@ -7,9 +7,9 @@ import numpy as np
 from dsge.likelihood.kalman import Systems
 from dsge.likelihood.options import DataOptions
 from dsge.model import Model
-from dsge.moments import cholesky
-from dsge.restrictions import is_met, restriction_values
 from dsge.solution import Batch, Solution
+from dsge.solution.moments import cholesky
+from dsge.solution.restrictions import is_met, restriction_values
 from dsge.solver.status import Status
 from dsge.tape import compile_expressions
 

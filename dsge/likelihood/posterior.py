@@ -15,13 +15,13 @@ from numpy.typing import ArrayLike
 
 from dsge.data.reading import Data, read_data
 from dsge.data.window import cut_window
-from dsge.draws import as_table
-from dsge.lanes import WIDTH
+from dsge.lanes.number import WIDTH
 from dsge.likelihood import kalman
 from dsge.likelihood.observation import Observation
 from dsge.likelihood.options import DataOptions
-from dsge.likelihood.smoothed import Smoothed, smooth_system
+from dsge.likelihood.smoothing import Smoothed, smooth_system
 from dsge.model import Model
+from dsge.model.draws import as_table
 from dsge.solver.status import STATUS_MEANINGS, Status
 from redform import parallel, values
 from redform.errors import InputError

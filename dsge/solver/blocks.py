@@ -7,14 +7,17 @@ not yet solved are zero.
 
 import numpy as np
 
-from dsge.lanes import WIDTH, Lanes, any_nonzero, fabs, inner, lane_of, larger, repeat, where, with_lane
-from dsge.solver.dense import add_row, add_rows, eliminate, largest, product, sum_series, take, zeros
+from dsge.lanes.elimination import eliminate
+from dsge.lanes.matrices import add_row, add_rows, largest, load, product, store, take, zeros
+from dsge.lanes.number import WIDTH, Lanes, any_nonzero, fabs, inner, larger, repeat, where
 from dsge.solver.plan import Plan
 from dsge.solver.subspace import MAX_GROWTH, stable_rule
 from redform.compiled import kernel
 
 _TOLERANCE = 1e-10  # of an equation's residual, relative to its terms
 _NOISE_FLOOR = 1e-3  # a variable that hardly responds at all is judged as if it responded this much
+_MAX_DOUBLINGS = 45
+_NEGLIGIBLE = 1e-15  # of a row of a sum
 
 
 @kernel
@@ -25,21 +28,16 @@ def solve_blocks(plan: Plan, jacobians: np.ndarray, criterion: float, policy: np
     where a count is in doubt or a solution misses the equations.
     """
     draws, n, width = policy.shape
-    values = zeros(1, jacobians.shape[1])
+    entries, counts = np.expand_dims(jacobians, 1), zeros(1, 2)
     for first in range(0, draws, WIDTH):
-        for position in range(WIDTH):
-            draw = min(first + position, draws - 1)  # the last draw fills any spare lanes
-            for entry in range(jacobians.shape[1]):
-                values[0, entry] = with_lane(values[0, entry], jacobians[draw, entry], position)
-        response, surplus, shortfall = _solve_lanes(plan, values, criterion, n, width)
-        for position in range(min(WIDTH, draws - first)):
-            draw = first + position
-            roots[draw, 0], roots[draw, 1] = lane_of(surplus, position), lane_of(shortfall, position)
-            solved = lane_of(surplus + shortfall, position) == 0
-            for row in range(n):
-                for column in range(width):
-                    value = lane_of(response[row, column], position) if solved else np.nan
-                    policy[draw, row, column] = value if value else 0.0  # no negative zeros
+        response, surplus, shortfall = _solve_lanes(plan, load(entries, first), criterion, n, width)
+        solved = surplus + shortfall < 0.5
+        for row in range(n):
+            for column in range(width):
+                response[row, column] = where(solved, response[row, column] + 0.0, np.nan)  # no negative zeros
+        counts[0, 0], counts[0, 1] = surplus, shortfall
+        store(response, policy, first)
+        store(counts, np.expand_dims(roots, 1), first)
 
 
 @inner
@@ -128,10 +126,25 @@ def _anticipate(
 ) -> None:
     """Add N V to R. V = X motion, where y_f's response to the inherited states solves X = R_f + N_f X motion."""
     X = take(R, leads, inherited)
-    sum_series(X, take(N, leads, np.arange(len(leads))), take(motion, inherited, inherited), active)
+    _sum_series(X, take(N, leads, np.arange(len(leads))), take(motion, inherited, inherited), active)
     V = product(X, take(motion, inherited, np.arange(motion.shape[1])))
     for row in range(len(R)):
         add_rows(R, row, N, 0, len(leads), V, 0)
+
+
+@inner
+def _sum_series(X: np.ndarray, N: np.ndarray, M: np.ndarray, active: Lanes) -> None:
+    """Replace X by X + N X M + N^2 X M^2 + ... in the active lanes, doubling the number of terms at each step."""
+    for _ in range(_MAX_DOUBLINGS):
+        terms = product(N, product(X, M))
+        moving = repeat(0.0)
+        for row in range(len(X)):
+            add_row(X, row, active, terms, row, 0)
+            moving = larger(moving, largest(terms, row) > _NEGLIGIBLE * largest(X, row))
+        active = active * moving
+        if not any_nonzero(active):
+            break
+        N, M = product(N, N), product(M, M)
 
 
 @inner

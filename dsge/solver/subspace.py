@@ -10,8 +10,9 @@ Unlike doubling or cyclic reduction, this converges for indeterminate and explos
 
 import numpy as np
 
-from dsge.lanes import Lanes, any_nonzero, fabs, inner, repeat, rint, sqrt, where
-from dsge.solver.dense import eliminate, zeros
+from dsge.lanes.elimination import eliminate
+from dsge.lanes.matrices import zeros
+from dsge.lanes.number import Lanes, any_nonzero, fabs, inner, repeat, rint, sqrt, where
 
 MAX_GROWTH = 1e9
 """A matrix whose elimination shows more than this may be singular, and is left to QZ."""

@@ -5,11 +5,11 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from dsge.equations import all_variables, residuals, sparse_entries, steady_scope
 from dsge.solver.plan import Block, Pattern, one_block
 from dsge.solver.system import LinearSystem
 from dsge.specification import Specification
 from dsge.tape import Tape
+from dsge.tape.equations import all_variables, residuals, sparse_entries, steady_scope
 from dsge.tape.graph import terms
 from dsge.tape.operations import Op
 

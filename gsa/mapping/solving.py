@@ -83,7 +83,7 @@ def solve_sample(
 
 
 def _restrictions_met(model: "dsge.Model", solution: "dsge.Solution") -> np.ndarray:
-    from dsge.restrictions import is_met, restriction_values
+    from dsge.solution.restrictions import is_met, restriction_values
 
     met = [is_met(restriction_values(solution, line), line) for line in model.specification.restrictions]
     return np.reshape(met, (-1, len(solution.status))).T.astype(bool)

@@ -32,7 +32,7 @@ def restriction_filters(
     cuts: Cuts,
 ) -> Iterator[Filter]:
     """All restrictions together, then each. Only moments are filtered on shock sizes too."""
-    from dsge.restrictions import label
+    from dsge.solution.restrictions import label
 
     splits = [("all restrictions", np.asarray(met.all(axis=1)), everything)] if restrictions else []
     for restriction, keep in zip(restrictions, met.T, strict=True):

@@ -11,7 +11,7 @@ import pytest
 from scipy.stats import norm
 
 import dsge
-from dsge.restrictions import is_met, label, restriction_values
+from dsge.solution.restrictions import is_met, label, restriction_values
 from redform.errors import InputError
 
 DYNARE = Path(__file__).parent / "dynare"

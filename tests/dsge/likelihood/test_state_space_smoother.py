@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 
-from dsge.likelihood.smoother import StateSpace
+from dsge.likelihood.state_space import StateSpace
 from redform.errors import InputError
 
 PERIODS, SERIES, STATES = 7, 2, 3

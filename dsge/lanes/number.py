@@ -29,6 +29,9 @@ register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, 
 inner = register_jitable(error_model="numpy")
 """Marks a function that only kernels call, as `Lanes` cannot pass to or from Python."""
 
+inlined = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
+"""The same for the innermost loops, which are too short to pay for a call and for counting references to arrays."""
+
 intrinsic: Callable[..., Any] = extending.intrinsic
 """Untyped, as callers leave out the first argument, which is numba's typing context."""
 

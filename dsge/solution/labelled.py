@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from dsge import moments
+from dsge.solution import moments
 from dsge.solver.status import Status
 from redform import parallel
 from redform.errors import InputError, require_known

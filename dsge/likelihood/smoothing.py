@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dsge.likelihood.kalman import Systems, first_covariance
-from dsge.likelihood.smoother import StateSpace
+from dsge.likelihood.state_space import StateSpace
 from dsge.model import Model
 
 

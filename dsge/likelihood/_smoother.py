@@ -1,4 +1,4 @@
-"""The loops of `smoother.py`, for b(t) = transition[t] b(t-1) + intercept[t] + noise and y(t) = design[t] b(t)."""
+"""The loops of `state_space.py`, for b(t) = transition[t] b(t-1) + intercept[t] + noise and y(t) = design[t] b(t)."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dsge.likelihood import _smoothing
+from dsge.likelihood import _smoother
 from redform.errors import InputError
 
 Array = NDArray[np.float64]
@@ -90,14 +90,14 @@ class _Stacked:
         """The diffuse part of the start is a vector of coefficients: smooth their columns too, and fit them by GLS."""
         intercepts = np.zeros((len(data), 1 + self.unknown.shape[1], self.intercept.shape[1]))
         intercepts[:, 0], intercepts[0, 1:, : self.states] = self.intercept, self.unknown.T
-        paths, errors = _smoothing.smooth(self.design, self.transition, self.noise, intercepts, data)
+        paths, errors = _smoother.smooth(self.design, self.transition, self.noise, intercepts, data)
         if not self.unknown.size:
             return paths[:, 0]
         errors = errors.reshape(data.size, -1)
         return paths[:, 0] - np.linalg.lstsq(errors[:, 1:], errors[:, 0], rcond=1e-9)[0] @ paths[:, 1:]
 
     def simulate(self, rng: np.random.Generator) -> Array:
-        path = _smoothing.simulate(self.transition, self.noise, rng.standard_normal(self.intercept.shape))
+        path = _smoother.simulate(self.transition, self.noise, rng.standard_normal(self.intercept.shape))
         if np.isnan(path).any():
             raise InputError("A covariance of the state-space model is not positive semidefinite.")
         return path

@@ -1,51 +1,16 @@
-"""Small dense matrices whose entries are `Lanes`: moving them in and out of a batch, products, and Lyapunov's equation.
-
-A symmetric matrix is kept in its lower triangle. Rows are padded to whole blocks of columns, which `multiply` needs.
-"""
+"""Covariance matrices of `Lanes`, kept in their lower triangles: A S A', and Lyapunov's equation."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dsge.lanes import WIDTH, Lanes, any_nonzero, inner, lane_of, repeat, where, with_lane
+from dsge.lanes.matrices import BLOCK, Matrix, load, padded, store
+from dsge.lanes.number import WIDTH, any_nonzero, inner, repeat, where
+from redform.compiled import kernel
 
-Array = NDArray[np.float64]
-Matrix = np.ndarray
-"""Two-dimensional, of `Lanes`."""
-Pattern = NDArray[np.uint32]
+Pattern = np.ndarray
 """By row: the number of entries that are not zero, and then their columns."""
 
-_BLOCK = 4
-_DOUBLINGS = 40
-
-
-@inner
-def zeros(rows: int, columns: int) -> Matrix:
-    matrix = np.empty((rows, (columns + _BLOCK - 1) // _BLOCK * _BLOCK), Lanes)
-    for i in range(rows):
-        for j in range(matrix.shape[1]):
-            matrix[i, j] = repeat(0.0)
-    return matrix
-
-
-@inner
-def load(batch: Array, first: int) -> Matrix:
-    """The tile of `batch` (draw, row, column) that begins at draw `first`. The last draw fills any spare lanes."""
-    matrix = zeros(batch.shape[1], batch.shape[2])
-    for i in range(batch.shape[1]):
-        for j in range(batch.shape[2]):
-            entry = repeat(0.0)
-            for lane in range(WIDTH):
-                entry = with_lane(entry, batch[min(first + lane, len(batch) - 1), i, j], lane)
-            matrix[i, j] = entry
-    return matrix
-
-
-@inner
-def store(matrix: Matrix, batch: Array, first: int) -> None:
-    for lane in range(min(WIDTH, len(batch) - first)):
-        for i in range(batch.shape[1]):
-            for j in range(batch.shape[2]):
-                batch[first + lane, i, j] = lane_of(matrix[i, j], lane)
+_MAX_DOUBLINGS = 40
+_NEGLIGIBLE = 1e-14  # of a variance
 
 
 @inner
@@ -64,10 +29,10 @@ def pattern_of(matrix: Matrix) -> Pattern:
 
 @inner
 def multiply(left: Matrix, pattern: Pattern, right: Matrix, lower_only: bool, out: Matrix) -> None:
-    """out = left @ right. Four sums at a time stay in registers and hide each other's latency."""
+    """out = left @ right, for `padded` ones. Four sums at a time stay in registers and hide each other's latency."""
     for i in range(len(left)):
-        for block in range(i // _BLOCK + 1 if lower_only else right.shape[1] // _BLOCK):
-            j = block * _BLOCK
+        for block in range(i // BLOCK + 1 if lower_only else right.shape[1] // BLOCK):
+            j = block * BLOCK
             a = b = c = d = repeat(0.0)
             for position in range(pattern[i, 0]):
                 k = pattern[i, position + 1]
@@ -83,7 +48,7 @@ def multiply(left: Matrix, pattern: Pattern, right: Matrix, lower_only: bool, ou
 def sandwich(left: Matrix, pattern: Pattern, source: Matrix, size: int) -> Matrix:
     """left @ S @ left', where S is the last `size` rows and columns of the symmetric `source`."""
     rows, skip = len(left), len(source) - size
-    middle, half, turned, out = zeros(size, size), zeros(rows, size), zeros(size, rows), zeros(rows, rows)
+    middle, half, turned, out = padded(size, size), padded(rows, size), padded(size, rows), padded(rows, rows)
     for i in range(size):
         for j in range(i + 1):
             middle[i, j] = middle[j, i] = source[skip + i, skip + j]
@@ -104,20 +69,20 @@ def add(source: Matrix, out: Matrix) -> None:
 
 
 @inner
-def lyapunov(transition: Matrix, noise: Matrix, size: int) -> Matrix:
+def _lyapunov(transition: Matrix, noise: Matrix, size: int) -> Matrix:
     """Solve P = A P A' + W by doubling, for A the last `size` rows of `transition` and W that corner of `noise`."""
     skip = len(transition) - size
-    power, square, total = zeros(size, size), zeros(size, size), zeros(size, size)
+    power, square, total = padded(size, size), padded(size, size), padded(size, size)
     for i in range(size):
         for j in range(size):
             power[i, j], total[i, j] = transition[skip + i, j], noise[skip + i, skip + j]
-    for _ in range(_DOUBLINGS):
+    for _ in range(_MAX_DOUBLINGS):
         pattern = pattern_of(power)
         increment = sandwich(power, pattern, total, size)
         add(increment, total)
         moving = repeat(0.0)
         for i in range(size):
-            moving = where(increment[i, i] > 1e-14 * total[i, i], 1.0, moving)
+            moving = where(increment[i, i] > _NEGLIGIBLE * total[i, i], 1.0, moving)
         if not any_nonzero(moving):
             break
         multiply(power, pattern, power, False, square)
@@ -125,3 +90,30 @@ def lyapunov(transition: Matrix, noise: Matrix, size: int) -> Matrix:
             for j in range(size):
                 power[i, j] = square[i, j] * moving
     return total
+
+
+@inner
+def shock_noise(impact: np.ndarray, shocks: np.ndarray, first: int) -> Matrix:
+    """R Q R', for the tile of draws that begins at `first`."""
+    left = load(impact, first)
+    return sandwich(left, pattern_of(left), load(shocks, first), impact.shape[2])
+
+
+@inner
+def stationary(transition: Matrix, pattern: Pattern, noise: Matrix, states: int) -> Matrix:
+    """The unconditional covariance of z = transition s(-1) + noise, whose last rows are the `states` s."""
+    covariance = sandwich(transition, pattern, _lyapunov(transition, noise, states), states)
+    add(noise, covariance)
+    return covariance
+
+
+@kernel
+def unconditional(transition: np.ndarray, impact: np.ndarray, shocks: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out` with each draw's whole covariance of z = M s(-1) + R e, whose last rows are s, and where var e = Q."""
+    for first in range(0, len(transition), WIDTH):
+        tile = load(transition, first)
+        covariance = stationary(tile, pattern_of(tile), shock_noise(impact, shocks, first), transition.shape[2])
+        for i in range(len(covariance)):
+            for j in range(i):
+                covariance[j, i] = covariance[i, j]
+        store(covariance, out, first)

@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dsge.diagnosis import Diagnosis
-from dsge.draws import Layout, as_table, followers
-from dsge.equations import compared_names, dynamic_jacobian, initial_values, state_variables
 from dsge.errors import ModelError
 from dsge.fingerprint import fingerprint
+from dsge.model.diagnosis import Diagnosis
+from dsge.model.draws import Layout, as_table, followers
 from dsge.solution import Batch, Solution
 from dsge.solver.qz import solve_by_qz
 from dsge.solver.status import Status
@@ -23,6 +22,7 @@ from dsge.solver.system import QZ_CRITERIUM, LinearSystem
 from dsge.specification import Command, Specification
 from dsge.steady.equations import StaticEquations
 from dsge.steady.finder import ClosedForm, Numerical, checks_closed_form
+from dsge.tape.equations import compared_names, dynamic_jacobian, initial_values, state_variables
 from redform import parallel
 from redform.errors import InputError
 

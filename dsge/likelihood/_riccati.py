@@ -1,0 +1,123 @@
+"""The general Kalman filter, which carries the whole covariance. `_update.py` has the notation."""
+
+import numpy as np
+
+from dsge.lanes.covariances import add, pattern_of, sandwich, shock_noise
+from dsge.lanes.matrices import Matrix, load, padded, store
+from dsge.lanes.number import WIDTH, Lanes, any_nonzero, fabs, inner, larger, log, repeat, sqrt, where
+from dsge.likelihood._update import CONVERGED, LARGEST, LOG_2PI, VARIANCE, condition, step_mean
+from redform.compiled import kernel
+
+_DIFFUSE = 1e-10
+"""Below this, the diffuse part of a variance is rounding."""
+_SCALE = 3
+"""One more row of `variances`: the standard deviation against which a change is judged."""
+
+
+@inner
+def _absorb(covariance: Matrix, diffuse: Matrix, j: int, absorbed: Lanes, gain: Matrix) -> Lanes:
+    """Condition S + k D, as k grows without bound, on observation j in the `absorbed` lanes.
+
+    Add the gain and return log(2 pi D[j, j]) there (Koopman and Durbin 2000, section 4).
+    """
+    precision = where(absorbed, 1.0 / diffuse[j, j], 0.0)
+    for i in range(j + 1, len(covariance)):
+        factor = diffuse[i, j] * precision
+        gain[i, j] += factor
+        for k in range(j + 1, i + 1):
+            other = diffuse[k, j] * precision
+            covariance[i, k] += factor * (other * covariance[j, j] - covariance[k, j]) - covariance[i, j] * other
+            diffuse[i, k] -= factor * diffuse[k, j]
+    return where(absorbed, log(diffuse[j, j]) + LOG_2PI, 0.0)
+
+
+@inner
+def _drop_if_absorbed(diffuse: Matrix) -> Lanes:
+    """Zero D in the lanes where only rounding errors are left of it. Return 1 in the others."""
+    left = repeat(0.0)
+    for i in range(len(diffuse)):
+        left = where(diffuse[i, i] > _DIFFUSE, 1.0, left)
+    for i in range(len(diffuse)):
+        for j in range(i + 1):
+            diffuse[i, j] *= left
+    return left
+
+
+@inner
+def _adopt(new: Matrix, old: Matrix, variances: Matrix, observed: int, moving: Lanes, forced: Lanes) -> Lanes:
+    """Copy `new` over `old` in the lanes that are `forced`, or `moving` and not yet converged. Return 1 in those."""
+    differs = forced
+    for i in range(len(new)):
+        # The second term is the rounding error of an entry that converges to zero.
+        variances[_SCALE, i] = sqrt(
+            fabs(variances[VARIANCE, i] if i < observed else new[i, i]) + 1e-4 * variances[LARGEST, i]
+        )
+        for j in range(i + 1):
+            limit = CONVERGED * variances[_SCALE, i] * variances[_SCALE, j]
+            differs = where(fabs(new[i, j] - old[i, j]) > limit, 1.0, differs)
+    moving *= differs
+    for i in range(len(new)):
+        for j in range(i + 1):
+            old[i, j] = where(moving, new[i, j], old[i, j])
+    return moving
+
+
+@kernel
+def riccati(
+    transition: np.ndarray,
+    impact: np.ndarray,
+    shocks: np.ndarray,
+    errors: np.ndarray,
+    trend: np.ndarray,
+    data: np.ndarray,
+    skip: int,
+    start: np.ndarray,
+    diffuse_start: np.ndarray,
+    tracked: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Log likelihood from any first S, with gaps, singular variances and a diffuse part D.
+
+    `start` is overwritten with the last S. `tracked` (draw, 2 * period, variable) receives the updated and the
+    predicted means of the rows of z that follow the observations.
+    """
+    (rows, states), (periods, observed) = transition.shape[1:], data.shape
+    for first in range(0, len(transition), WIDTH):
+        tile, line, noise = load(transition, first), load(trend, first), shock_noise(impact, shocks, first)
+        pattern, covariance, diffuse = pattern_of(tile), load(start, first), load(diffuse_start, first)
+        add(load(errors, first), noise)
+        gain, variances, z = padded(rows, observed), padded(4, rows), padded(3, rows)
+        path = padded(tracked.shape[1], tracked.shape[2])
+        determinant, total, moving, unknown = repeat(0.0), repeat(0.0), repeat(1.0), _drop_if_absorbed(diffuse)
+        for t in range(periods):
+            for j in range(observed):
+                if t > 0 and np.isnan(data[t, j]) != np.isnan(data[t - 1, j]):
+                    moving = repeat(1.0)
+            if any_nonzero(moving):
+                updated, determinant, was_unknown = padded(rows, rows), repeat(0.0), unknown
+                add(covariance, updated)
+                for i in range(rows):
+                    variances[LARGEST, i] = larger(variances[LARGEST, i], covariance[i, i])
+                for j in range(observed):
+                    absorbed = repeat(0.0)
+                    if any_nonzero(unknown) and not np.isnan(data[t, j]):
+                        absorbed = where(diffuse[j, j] > _DIFFUSE, 1.0, 0.0)
+                    determinant += condition(updated, data[t], gain, variances, j, 1.0 - absorbed)
+                    if any_nonzero(absorbed):
+                        determinant += _absorb(updated, diffuse, j, absorbed, gain)
+                if any_nonzero(unknown):
+                    diffuse = sandwich(tile, pattern, diffuse, states)
+                    unknown = _drop_if_absorbed(diffuse)
+                predicted = sandwich(tile, pattern, updated, states)
+                add(noise, predicted)
+                moving = _adopt(predicted, covariance, variances, observed, moving, was_unknown)
+            squares = step_mean(tile, pattern, gain, variances, line, data, t, z)
+            total += (squares + determinant) * (1.0 if t >= skip else 0.0)
+            for i in range(states):
+                z[2, i] = z[0, rows - states + i]
+            for j in range(tracked.shape[2]):
+                path[2 * t, j], path[2 * t + 1, j] = z[0, observed + j], z[1, observed + j]
+        z[0, 0] = -0.5 * total
+        store(z, out, first)
+        store(path, tracked, first)
+        store(covariance, start, first)
