@@ -1,14 +1,12 @@
 """Designs on the open unit cube. Each takes a seed or a NumPy generator, and leaves the global state alone."""
 
-import warnings
-
 import numpy as np
 
 from redform.errors import require_known
 from redform.parallel import slices
+from redform.sobol import sobol
 
 DESIGNS = ("sobol", "shuffled sobol", "latin", "random")
-_SOBOL_BITS = 30
 _PLAIN_SOBOL_DIMENSIONS = 8
 
 
@@ -26,12 +24,7 @@ def unit_sample(n: int, d: int, design: str = "sobol", rng: int | np.random.Gene
         return np.maximum(rng.random((n, d)), np.finfo(float).eps)
     if design == "latin":
         return rng.permuted(np.tile(np.arange(1, n + 1)[:, None] / (n + 1), d), axis=0)
-    from scipy.stats import qmc
-
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The balance properties")  # a fit needs no power of two
-        points = qmc.Sobol(d, bits=_SOBOL_BITS, rng=rng).random(n)
-    points += 0.5 ** (_SOBOL_BITS + 1)
+    points = sobol(n, d, rng)
     if design == "shuffled sobol":
         return rng.permuted(points, axis=0)
     if d > _PLAIN_SOBOL_DIMENSIONS:
