@@ -10,13 +10,11 @@ import numpy as np
 import samplers
 from redform import storage
 from redform.errors import InputError
-from samplers.density import parameter_names
+from samplers.arguments import Seed, chain_weights, parameter_names
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
-
-Seed = int | np.random.Generator | None
 
 _KIND, _FORMAT = "chains", 1
 _BY_CHAIN = ("weights", "mode", "weight_error", "acceptance")
@@ -56,11 +54,7 @@ class Chains:
         if draws.ndim != 3:
             raise InputError(f"draws has shape {draws.shape}. Give (chain, draw, parameter).")
         n = len(draws)
-        weights = np.ones(n) if self.weights is None else np.asarray(self.weights, dtype=float)
-        if weights.shape != (n,) or not ((weights >= 0).all() and 0 < weights.sum() < np.inf):
-            raise InputError(f"weights is {weights}. Give {n} numbers, none negative and not all zero.")
-        if abs(weights.sum() - 1) > 1e-12:  # weights that were stored keep their bits
-            weights = weights / weights.sum()
+        weights = chain_weights(np.ones(n) if self.weights is None else self.weights, n)
         neutral = {
             "log_density": np.full(draws.shape[:2], np.nan),
             "mode": np.zeros(n, dtype=np.int64),

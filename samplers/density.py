@@ -1,19 +1,24 @@
 """A user's log density, checked, counted and never called outside its bounds."""
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from redform import parallel
 from redform.errors import InputError
+from samplers.arguments import limits, parameter_names
 
 LogDensity = Callable[[np.ndarray], ArrayLike]
 """Maps points (n, d) to their log densities (n,), up to a constant; -inf where the density is zero."""
 
 _REMOTE_TILE = 32
+_WORTH_SENDING = 0.05
+"""Seconds of work that repay a round trip to a cluster."""
 _WRAP = "It must map (n, d) to (n,); wrap a function of one point in samplers.batched."
 
 
@@ -31,7 +36,7 @@ class Density:
     """Calls `log_density` on the points strictly inside `bounds` (d, 2), and gives -inf at the others.
 
     `evaluations` counts the rows that it was given, and `invalid` those where it returned NaN, which count as -inf.
-    With an `executor`, each batch is cut into tiles that are evaluated there.
+    With an `executor`, each batch that is worth it is evaluated there.
     """
 
     def __init__(
@@ -44,12 +49,20 @@ class Density:
     ) -> None:
         self.log_density, self.executor = log_density, executor
         self.names = parameter_names(names, dimension)
-        self.lower, self.upper = _limits(bounds, self.names)
+        self.lower, self.upper = limits(bounds, self.names)
         self.evaluations = self.invalid = 0
-        self._bounded = bounds is not None
+        self._evaluate = partial(_evaluate, log_density) if executor is None else _Remote(log_density, executor)
+
+    def like(self, log_density: LogDensity, executor: Executor | None) -> "Density":
+        """A density with the same parameters and bounds, and counts of its own."""
+        return Density(log_density, len(self.names), np.column_stack([self.lower, self.upper]), self.names, executor)
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        """Whether each coordinate of `points` is strictly inside its bounds."""
+        return (points > self.lower) & (points < self.upper)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
-        inside = (points > self.lower) & (points < self.upper) if self._bounded else np.isfinite(points)
+        inside = self.contains(points)
         if inside.all():
             return self.inside(points)
         rows = inside.all(axis=1)
@@ -61,12 +74,7 @@ class Density:
         """The log density at points known to be inside the bounds."""
         if not len(points):
             return np.empty(0)
-        if self.executor is None:
-            values = _one_per_row(self.log_density(points.copy()), len(points))
-        else:
-            tiles = [points[rows].copy() for rows in parallel.slices(len(points), _REMOTE_TILE)]
-            results = parallel.run(self.log_density, tiles, self.executor)
-            values = np.concatenate([_one_per_row(v, len(tile)) for v, tile in zip(results, tiles, strict=True)])
+        values = self._evaluate(points)
         self.evaluations += len(points)
         if not values.max() < np.inf:
             if (infinite := values == np.inf).any():
@@ -106,7 +114,7 @@ class Density:
         """The log density at each chain's start, which is refused unless the density is positive there."""
         self.require_inside(start)
         values = self.first(start)
-        for chain in np.flatnonzero(values == -np.inf)[:1]:
+        for chain in np.flatnonzero(values == -np.inf):
             raise InputError(
                 f"Chain {chain} starts at {self.describe(start[chain])}, where the log density is -inf or NaN. "
                 "Start every chain where the density is positive."
@@ -115,7 +123,7 @@ class Density:
 
     def require_inside(self, start: np.ndarray) -> None:
         """Refuse a start that is not strictly inside the bounds."""
-        for chain, i in np.argwhere(~((start > self.lower) & (start < self.upper)))[:1]:
+        for chain, i in np.argwhere(~self.contains(start)):
             raise InputError(
                 f"Chain {chain} starts at {self.names[i]} = {start[chain, i]:g}. "
                 f"Start it strictly inside the bounds ({self.lower[i]:g}, {self.upper[i]:g})."
@@ -126,40 +134,39 @@ class Density:
         return ", ".join(f"{name} = {value:g}" for name, value in zip(self.names, point, strict=True))
 
 
-def parameter_names(names: Sequence[str] | None, dimension: int) -> tuple[str, ...]:
-    """`names` once checked, or else x1, x2 and so on."""
-    if names is None:
-        return tuple(f"x{i + 1}" for i in range(dimension))
-    checked = (names,) if isinstance(names, str) else tuple(map(str, names))
-    if len(checked) != dimension or len(set(checked)) != dimension:
-        raise InputError(f"names is {list(checked)}. Give {dimension} different names, one for each parameter.")
-    return checked
+class _Remote:
+    """Sends a batch to `executor` in tiles, unless recent batches show that it takes less time than the journey."""
+
+    def __init__(self, log_density: LogDensity, executor: Executor) -> None:
+        self.timed, self.executor = partial(_timed, log_density), executor
+        self.seconds = self.rows = 0.0
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        if self.seconds * len(points) < _WORTH_SENDING * self.rows:
+            values, seconds = self.timed(points)
+        else:
+            tiles = [points[rows] for rows in parallel.slices(len(points), _REMOTE_TILE)]
+            parts, times = zip(*parallel.run(self.timed, tiles, self.executor), strict=True)
+            values, seconds = np.concatenate(parts), sum(times)
+        # Old batches fade, so that a first call that had to compile is soon forgotten.
+        self.seconds, self.rows = 0.7 * self.seconds + seconds, 0.7 * self.rows + len(points)
+        return values
 
 
-def _limits(bounds: ArrayLike | None, names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
-    if bounds is None:
-        return np.full(len(names), -np.inf), np.full(len(names), np.inf)
-    table = np.atleast_2d(np.array(bounds, dtype=object))
-    if table.shape != (len(names), 2):
-        raise InputError(f"bounds has shape {table.shape}. Give ({len(names)}, 2): a (lower, upper) row a parameter.")
-    try:
-        lower = np.array([-np.inf if limit is None else limit for limit in table[:, 0]], dtype=float)
-        upper = np.array([np.inf if limit is None else limit for limit in table[:, 1]], dtype=float)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"bounds must hold numbers, or None for no bound: {error}.") from None
-    for i in np.flatnonzero(~(lower < upper))[:1]:
-        raise InputError(f"The bounds of {names[i]} are ({lower[i]:g}, {upper[i]:g}). The lower must be the smaller.")
-    return lower, upper
+def _timed(log_density: LogDensity, points: np.ndarray) -> tuple[np.ndarray, float]:
+    start = time.perf_counter()
+    return _evaluate(log_density, points), time.perf_counter() - start
+
+
+def _evaluate(log_density: LogDensity, points: np.ndarray) -> np.ndarray:
+    """The function gets a copy, which it may overwrite."""
+    values = np.array(log_density(points.copy()), dtype=float)
+    if values.size != len(points):
+        raise InputError(f"The log density returned shape {values.shape} for {len(points)} points. {_WRAP}")
+    return values.reshape(len(points))
 
 
 def _one_number(result: ArrayLike) -> float:
     if result is None or np.size(result) != 1:
         raise InputError(f"The log density of one point is {result!r}. Return one number, or -inf where it is zero.")
     return np.asarray(result, dtype=float).item()
-
-
-def _one_per_row(result: ArrayLike, rows: int) -> np.ndarray:
-    values = np.array(result, dtype=float)
-    if values.size != rows:
-        raise InputError(f"The log density returned shape {values.shape} for {rows} points. {_WRAP}")
-    return values.reshape(rows)

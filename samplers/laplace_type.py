@@ -17,12 +17,13 @@ from scipy.special import ndtri
 
 from redform.errors import InputError
 from redform.parallel import slices
-from samplers.chains import Chains, Seed
+from samplers.arguments import Seed, require_level, square_matrix
+from samplers.chains import Chains
 from samplers.density import LogDensity
 from samplers.diagnostics.long_run import ESTIMATORS
 from samplers.diagnostics.quantiles import quantiles
 from samplers.diagnostics.sample import Pool, as_sample
-from samplers.diagnostics.standard_errors import mcse, require_level
+from samplers.diagnostics.standard_errors import mcse
 from samplers.mcmc.front import slice_sample
 
 Batched = Callable[[np.ndarray], ArrayLike]
@@ -53,7 +54,7 @@ class LaplaceEstimate:
 
     def interval(self, level: float = 0.95) -> np.ndarray:
         """Confidence intervals (d, 2): the mean plus and minus a normal quantile times the standard error."""
-        require_level("level", level)
+        require_level(level, "level")
         return self.mean[:, None] + np.outer(self.standard_error, [-1, 1]) * ndtri((1 + level) / 2)
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
@@ -97,7 +98,7 @@ def quasi_posterior(
         return LaplaceEstimate(chains, bread)
     if score_covariance is not None:
         meat = score_covariance(sample.mean) if callable(score_covariance) else score_covariance
-        return LaplaceEstimate(chains, bread @ _square(meat, len(bread), "score_covariance") @ bread)
+        return LaplaceEstimate(chains, bread @ square_matrix(meat, "score_covariance", len(bread)) @ bread)
     influence = _covariance_with(criterion, chains).T
     pool = Pool((influence - influence.mean(axis=0))[None], np.array([terms]))
     return LaplaceEstimate(chains, terms * ESTIMATORS["bartlett"](pool, lags + 1))
@@ -120,10 +121,10 @@ def minimum_distance(
     quasi-posterior, the estimator's covariance is C W S W C'. The `options` go to `slice_sample`.
     """
     count = np.asarray(gaps(np.atleast_2d(np.asarray(start, dtype=float))[:1])).size
-    noise = _square(gap_covariance, count, "gap_covariance")
+    noise = square_matrix(gap_covariance, "gap_covariance", count)
     if weight is None and not (np.diag(noise) > 0).all():
         raise InputError(f"Gap {np.diag(noise).argmin() + 1} has no sampling variance. Leave it out, or give a weight.")
-    metric = np.diag(1 / np.diag(noise)) if weight is None else _square(weight, count, "weight")
+    metric = np.diag(1 / np.diag(noise)) if weight is None else square_matrix(weight, "weight", count)
 
     def criterion(x: np.ndarray) -> np.ndarray:
         g = np.reshape(gaps(x), (len(x), count))
@@ -150,10 +151,3 @@ def _covariance_with(function: Batched, chains: Chains) -> np.ndarray:
     deviations = (draws - draws.mean(axis=0)) / len(draws)
     tiles = ((deviations[rows], function(draws[rows])) for rows in slices(len(draws), _TILE))
     return np.sum([tile.T @ np.reshape(values, (len(tile), -1)) for tile, values in tiles], axis=0)
-
-
-def _square(matrix: ArrayLike, size: int, name: str) -> np.ndarray:
-    matrix = np.atleast_2d(np.asarray(matrix, dtype=float))
-    if matrix.shape != (size, size) or not np.isfinite(matrix).all():
-        raise InputError(f"{name} has the shape {matrix.shape}. It must be a finite matrix of shape ({size}, {size}).")
-    return matrix

@@ -15,8 +15,7 @@ from samplers.chains import Chains
 from samplers.density import Density
 from samplers.modes import Peak
 from samplers.modes.mass import bridge, unexplored
-from samplers.modes.mixture import Mixture
-from samplers.modes.survey import cholesky_factor
+from samplers.modes.regions import Regions
 
 _BRIDGED = 4000
 _LEVELS = np.arange(1, 10) / 10
@@ -69,8 +68,8 @@ def bridge_sampling(
 
     The harmonic mean leaps when one draw falls where the kernel is far below a normal law. This has bounded terms.
     """
-    factors = [cholesky_factor(peak) for peak in peaks]
-    regions = Mixture(np.array([peak.location for peak in peaks]), np.array(factors), np.zeros(len(peaks)))
+    factors = [peak.factor for peak in peaks]
+    regions = Regions(np.array([peak.location for peak in peaks]), np.array(factors), np.zeros(len(peaks)))
     labels = regions.classify(chains.draws)
     chain, draw = chains.sample_indices(min(labels.size, _BRIDGED), rng)
     region = int(np.bincount(labels[chain, draw]).argmax())

@@ -9,6 +9,7 @@ from scipy.special import gammaln, kv
 
 from redform.errors import InputError
 from redform.parallel import slices
+from samplers.arguments import Seed, whole_number
 from samplers.diagnostics.quantiles import quantiles
 from samplers.diagnostics.sample import Draws, Sample, as_sample
 from samplers.diagnostics.standard_errors import long_run_variances
@@ -57,7 +58,7 @@ def cramer_test(
     *,
     weights: ArrayLike | None = None,
     permutations: int = 999,
-    rng: np.random.Generator | int | None = 0,
+    rng: Seed = 0,
 ) -> Test:
     """The two-sample Cramér test of Baringhaus and Franz, on all parameters jointly, with a permutation p-value.
 
@@ -71,8 +72,7 @@ def cramer_test(
     m, n, points = len(ours), len(theirs), np.concatenate([ours, theirs])
     if m + n > _MOST_POINTS:
         raise InputError(f"The Cramér test takes at most {_MOST_POINTS:,} points, and has {m + n:,}. Thin them.")
-    if permutations < 1:
-        raise InputError(f"permutations is {permutations}. Give a positive number such as 999.")
+    permutations = whole_number(permutations, "permutations", 1)
     signs = np.tile(np.repeat([1 / m, -1 / n], [m, n]), (permutations + 1, 1))
     signs[1:] = rng.permuted(signs[1:], axis=1)
     statistics = np.zeros(permutations + 1)

@@ -5,16 +5,11 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtri, digamma, gammaln
 
 from redform.errors import InputError
+from samplers.arguments import require_level, whole_number
 from samplers.diagnostics.batches import Size, automatic_size
 from samplers.diagnostics.long_run import autocovariance, parzen
 from samplers.diagnostics.sample import Draws, Function, Pool, Sample, as_sample
-from samplers.diagnostics.standard_errors import (
-    by_column,
-    independent_columns,
-    joint_estimate,
-    long_run_variances,
-    require_level,
-)
+from samplers.diagnostics.standard_errors import by_column, independent_columns, joint_estimate, long_run_variances
 
 _PARZEN_BATCHES = 4
 """The automatic Parzen window spans this many automatic batches, at which its bias is a few per cent at most."""
@@ -73,7 +68,7 @@ def min_ess(p: int, eps: float = 0.05, alpha: float = 0.05) -> int:
 
 def relative_precision(p: int, ess: float, alpha: float = 0.05) -> float:
     """The `eps` of `min_ess` that an effective sample size of `ess` achieves."""
-    require_level("alpha", alpha)
+    require_level(alpha, "alpha")
     if not (p >= 1 and float(p).is_integer() and ess > 0):
         raise InputError(f"p is {p} and ess is {ess}. Give a whole number of parameters from 1, and a positive size.")
     return float(np.sqrt(np.pi * chdtri(p, alpha) * np.exp(2 / p * (np.log(2 / p) - gammaln(p / 2))) / ess))
@@ -104,7 +99,7 @@ def autocorrelation(
     Each is an average over the pairs that exist, so that short chains do not shrink it; NaN where there are none.
     """
     sample = as_sample(x, weights, g)
-    _require_lags(lags, 0)
+    lags = whole_number(lags, "lags", 0)
     covariances = _over_pairs(sample, [autocovariance(mode.pool, lags) for mode in sample.modes])
     return sample.by_parameter(ratio(covariances, covariances[0]))
 
@@ -112,7 +107,7 @@ def autocorrelation(
 def cross_correlation(x: Draws, lags: int = 1, *, weights: ArrayLike | None = None) -> np.ndarray:
     """As `autocorrelation`, but (lags + 1, p, p): entry (k, i, j) pairs parameter i with parameter j k draws later."""
     sample = as_sample(x, weights)
-    _require_lags(lags, 0)
+    lags = whole_number(lags, "lags", 0)
     products = [
         np.array([np.tensordot(v[:, : max(v.shape[1] - k, 0)], v[:, k:], ([0, 1], [0, 1])) for k in range(lags + 1)])
         / n
@@ -140,7 +135,7 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 def _parzen_variances(sample: Sample, lags: int | None) -> np.ndarray:
     if lags is not None:
-        _require_lags(lags, 1)
+        lags = whole_number(lags, "lags", 1)
 
     def variance(pool: Pool) -> float:
         width = lags or min(_PARZEN_BATCHES * automatic_size(pool, "parzen", np.ones(1)), max(pool.count // 3, 1))
@@ -148,8 +143,3 @@ def _parzen_variances(sample: Sample, lags: int | None) -> np.ndarray:
         return max(gamma[0] + 2 * parzen(np.arange(1, len(gamma)) / width) @ gamma[1:], 0)
 
     return by_column(sample, variance)
-
-
-def _require_lags(lags: int, least: int) -> None:
-    if not isinstance(lags, int | np.integer) or lags < least:
-        raise InputError(f"lags is {lags!r}. Give a whole number from {least}.")

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from redform.errors import InputError, require_known
+from samplers.arguments import require_level
 from samplers.diagnostics.batches import Size, automatic_size, given_size
 from samplers.diagnostics.long_run import batch_sums, window_sums
 from samplers.diagnostics.sample import Draws, Function, Pool, Sample, as_sample
-from samplers.diagnostics.standard_errors import require_level, sum_over_modes
+from samplers.diagnostics.standard_errors import sum_over_modes
 
 _FEWEST_DRAWS = 10
 
@@ -37,7 +38,7 @@ def mcse_quantile(
     "sub" takes it from the quantiles of overlapping windows, and so needs long chains of equal weight.
     """
     require_known([method], ["bm", "obm", "sub"], "method")
-    require_level("q", q)
+    require_level(q, "q")
     sample = as_sample(x, weights, g)
     estimates = quantiles(sample, [q])[0]
     errors = np.full(len(estimates), np.nan)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from redform.errors import InputError
+from samplers.arguments import chain_weights, parameter_names
 from samplers.chains import Chains
-from samplers.density import parameter_names
 
 Draws = Any
 """An array (draw,), (draw, p) or (chain, draw, p); a DataFrame; a list of (draw, p) chains; or a `Chains`."""
@@ -158,7 +158,7 @@ def as_sample(
         rows, scalar = rows.reshape(len(rows), -1), rows.ndim == 1
     names = parameter_names(names, rows.shape[1])
     _require_finite(rows, lengths, names)
-    shares = lengths / lengths.sum() if weights is None else _shares(weights, len(lengths))
+    shares = lengths / lengths.sum() if weights is None else chain_weights(weights, len(lengths))
     if labels is None or not np.ptp(labels):
         labels = np.zeros(len(lengths), int) if weights is None else _modes_from(shares)
     mass_errors = np.zeros(len(lengths)) if mass_errors is None else np.asarray(mass_errors)
@@ -194,15 +194,6 @@ def _require_finite(rows: np.ndarray, lengths: np.ndarray, names: Sequence[str])
             f"'{names[column]}' is {rows[row, column]} at draw {row - lengths[:chain].sum() + 1} of chain {chain + 1}. "
             "Every draw must be a finite number: mend it, or leave that parameter out."
         )
-
-
-def _shares(weights: ArrayLike, chains: int) -> np.ndarray:
-    weights = np.asarray(weights, dtype=float)
-    if weights.shape != (chains,):
-        raise InputError(f"weights has the shape {weights.shape}. Give one weight for each of the {chains} chains.")
-    if not np.isfinite(weights).all() or weights.min() < 0 or not weights.any():
-        raise InputError("weights must be finite, none of them negative, and not all zero.")
-    return weights / weights.sum()
 
 
 def _modes_from(shares: np.ndarray) -> np.ndarray:

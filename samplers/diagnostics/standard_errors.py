@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
 from redform.errors import InputError, require_known
+from samplers.arguments import require_level
 from samplers.diagnostics import long_run
 from samplers.diagnostics.batches import Size, automatic_size, given_size
 from samplers.diagnostics.sample import Draws, Function, Mode, Pool, Sample, as_sample
@@ -47,7 +48,7 @@ class MonteCarloError:
         self, which: tuple[int | str, int | str] = (0, 1), level: float = 0.95, points: int = 100
     ) -> np.ndarray:
         """Points (points, 2) on the ellipse n (t - mean)' Sigma^-1 (t - mean) = chi2(2, level) for two of the means."""
-        require_level("level", level)
+        require_level(level, "level")
         require_known([name for name in which if isinstance(name, str)], self.names, "parameter")
         pair = [self.names.index(name) if isinstance(name, str) else name for name in which]
         if len(pair) != 2 or not all(0 <= index < len(self.names) for index in pair):
@@ -209,8 +210,3 @@ def _checked_ratio(method: str, r: float | None) -> float:
     if r is not None and not r >= 1:
         raise InputError(f"r is {r}. Give 1 for the plain estimator, or a larger lugsail ratio such as 2 or 3.")
     return 3 if r is None else r
-
-
-def require_level(name: str, value: float) -> None:
-    if not 0 < value < 1:
-        raise InputError(f"{name} is {value}. It must lie strictly between 0 and 1.")

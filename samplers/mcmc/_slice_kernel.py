@@ -58,7 +58,7 @@ def advance(
     """Give the chains `waiting[:len(values)]` their `values`, and run each until it needs another or ends its sweep.
 
     `axes` is (mode, axis, d), `bounds` (2, d), `setup` three uniforms by chain and axis, and `uniforms` one for each
-    waiting chain. Stepping out ends at `steps` widths. Returns how many chains wait now, having listed them in
+    chain. Stepping out ends at `steps` widths. Returns how many chains wait now, having listed them in
     `waiting` and their points in `points`.
     """
     count = 0
@@ -75,7 +75,7 @@ def advance(
                     _move(x, own[m.axis], m.candidate, x)
                     log_density[chain] = m.candidate_value
                 m.phase, m.axis = BEGIN, m.axis + 1
-            elif _ask(m, uniforms[k]):
+            elif _ask(m, uniforms[chain]):
                 _move(x, own[m.axis], m.asked, points[count])
                 waiting[count] = chain
                 count += 1

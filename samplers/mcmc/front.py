@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from redform.errors import InputError
-from samplers.chains import Chains, Seed
+from samplers.arguments import Seed, as_points, covariance_factor, positive_numbers, starting_points, whole_number
+from samplers.chains import Chains
 from samplers.density import Density, LogDensity
 from samplers.mcmc.joint import JointSampler
-from samplers.mcmc.moves import Proposal, ProposalMove, RandomWalkMove, SliceMove
-from samplers.mcmc.run import RunOptions, run, whole_number
-from samplers.mcmc.tuning import Move, Tuner, covariance_factor
-from samplers.mcmc.walkers import as_points, starting_points
+from samplers.mcmc.moves import Move, Proposal, ProposalMove, RandomWalkMove, SliceMove
+from samplers.mcmc.run import RunOptions, run
+from samplers.mcmc.tuning import Tuner
 
 
 def slice_sample(
@@ -36,6 +36,7 @@ def slice_sample(
     frugal: bool = False,
     weigh_modes: bool = True,
     executor: Executor | None = None,
+    threads: bool = False,
     **options: Unpack[RunOptions],
 ) -> Chains:
     """Slice sampling (Neal 2003) along rotated axes (Planas, Ratto and Rossi 2015). One draw is a sweep of d updates.
@@ -50,17 +51,20 @@ def slice_sample(
     refresh: before each sweep along fitted axes, try a few independent draws from the fitted law.
     frugal: where burn-in finds that those are often accepted, try more of them and cut each sweep to a quarter.
     weigh_modes: restart stray chains during burn-in, and weight separate modes by their marginal likelihood.
+    executor: moves groups of chains elsewhere, with the same result.
+    threads: does so on this machine's cores. The density must be safe to call from several threads at once.
     options: see `RunOptions`.
     """
-    density, points = _prepare(log_density, start, bounds, names, executor)
+    points, names = starting_points(start, names)
     n, d = points.shape
+    density = Density(log_density, d, bounds, names, executor)
     tuner = Tuner(max(35, ceil(60 * d / n)) if burn_in is None else whole_number(burn_in, "burn_in", 0), n, d)
     factor = None if covariance is None else covariance_factor(covariance, d)
-    widths = None if width is None else _positive(width, "width", d)
+    widths = None if width is None else positive_numbers(width, "width", d)
     move = SliceMove(tuner, bool(rotated), bool(doubling), widths, factor, bool(refresh), bool(frugal))
     settings = {"sampler": "slice", "width": widths, "rotated": rotated, "doubling": doubling, "refresh": refresh}
     settings |= {"frugal": True} if frugal else {}
-    sampler = JointSampler(density, points, move, tuner, _modes(modes, d), True, bool(weigh_modes))
+    sampler = JointSampler(density, points, move, tuner, _modes(modes, d), bool(weigh_modes), threads)
     return run(sampler, settings | _shared_settings(sampler, factor), draws, rng, **options)
 
 
@@ -79,6 +83,7 @@ def metropolis(
     modes: ArrayLike | None = None,
     weigh_modes: bool = True,
     executor: Executor | None = None,
+    threads: bool = False,
     **options: Unpack[RunOptions],
 ) -> Chains:
     """Metropolis-Hastings sampling, by default with a normal random walk of covariance scale^2 * covariance.
@@ -87,29 +92,19 @@ def metropolis(
     burn-in is 1,000 steps, or more for many parameters and few chains. `proposal` replaces the random walk: see
     `Proposal` and `independence`. The other arguments are those of `slice_sample`.
     """
-    density, points = _prepare(log_density, start, bounds, names, executor)
+    points, names = starting_points(start, names)
     n, d = points.shape
+    density = Density(log_density, d, bounds, names, executor)
     default = max(1000, 150 * d, ceil(100 * d**2 / n))
     tuner = Tuner(default if burn_in is None else whole_number(burn_in, "burn_in", 0), n, d)
     if proposal is not None and not (covariance is None and scale is None):
         raise InputError("covariance and scale describe the random walk, which proposal replaces. Give one or other.")
     factor = None if covariance is None else covariance_factor(covariance, d)
-    scale = None if scale is None else float(_positive(scale, "scale", 1)[0])
+    scale = None if scale is None else float(positive_numbers(scale, "scale", 1)[0])
     move: Move = RandomWalkMove(tuner, factor, scale) if proposal is None else ProposalMove(proposal)
     settings = {"sampler": "random-walk Metropolis" if proposal is None else "Metropolis-Hastings", "scale": scale}
-    sampler = JointSampler(density, points, move, tuner, _modes(modes, d), False, bool(weigh_modes))
+    sampler = JointSampler(density, points, move, tuner, _modes(modes, d), bool(weigh_modes), threads)
     return run(sampler, settings | _shared_settings(sampler, factor), draws, rng, **options)
-
-
-def _prepare(
-    log_density: LogDensity,
-    start: ArrayLike,
-    bounds: ArrayLike | None,
-    names: Sequence[str] | None,
-    executor: Executor | None,
-) -> tuple[Density, np.ndarray]:
-    points, names = starting_points(start, names)
-    return Density(log_density, points.shape[1], bounds, names, executor), points
 
 
 def _shared_settings(sampler: JointSampler, factor: np.ndarray | None) -> dict[str, Any]:
@@ -132,10 +127,3 @@ def _modes(modes: ArrayLike | None, dimension: int) -> np.ndarray:
     if points.shape[1] != dimension:
         raise InputError(f"modes has shape {points.shape}. Give one mode a row, with {dimension} columns.")
     return np.unique(points, axis=0)
-
-
-def _positive(value: ArrayLike, name: str, size: int) -> np.ndarray:
-    numbers = np.ravel(value).astype(float)
-    if len(numbers) not in (1, size) or not ((numbers > 0) & (numbers < np.inf)).all():
-        raise InputError(f"{name} is {value!r}. Give a positive number{', or one for each parameter' * (size > 1)}.")
-    return np.broadcast_to(numbers, size)

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from redform.errors import InputError, require_known, some_names
-from samplers.chains import Chains, Seed
+from samplers.arguments import Seed, starting_points, whole_number
+from samplers.chains import Chains
 from samplers.density import Density, LogDensity
-from samplers.mcmc.moves import Proposal, ProposalMove, RandomWalkMove, SliceMove
-from samplers.mcmc.run import RunOptions, run, whole_number
-from samplers.mcmc.tuning import Move, Tuner, Tuning
-from samplers.mcmc.walkers import Target, Walkers, starting_points
+from samplers.mcmc.moves import Move, Proposal, ProposalMove, RandomWalkMove, SliceMove
+from samplers.mcmc.run import RunOptions, run
+from samplers.mcmc.tuning import Tuner, Tuning
+from samplers.mcmc.walkers import Dice, Target, Walkers
 
 Parameters = int | str | slice | Sequence[int] | Sequence[str]
 """Some of the parameters, by position or by name."""
@@ -118,7 +119,7 @@ class ExactTurn:
             raise InputError(f"The block of {first} drew shape {values.shape}. It must draw {shape}, a row a chain.")
         values = values.reshape(shape)
         inside = (values > self.density.lower[self.columns]) & (values < self.density.upper[self.columns])
-        for chain, i in np.argwhere(~inside)[:1]:
+        for chain, i in np.argwhere(~inside):
             raise InputError(
                 f"The block of {first} drew {self.density.names[self.columns[i]]} = {values[chain, i]:g}. "
                 "It must draw finite values inside the bounds."
@@ -157,8 +158,9 @@ class MoveTurn:
             )
         walkers = Walkers(position.take(self.columns, axis=1), values, np.zeros(len(values), dtype=np.int64))
         target = self.target(position)
-        walkers, tuning = self.move(target, walkers, tuning, step, rng)
+        walkers, acceptance = self.move(target, walkers, tuning, step, Dice(rng, len(values)))
         if step < self.tuner.burn_in:
+            tuning = self.move.adapt(tuning, walkers.mode, acceptance, step)
             tuning = self.tuner.learn(target, walkers, tuning, step, lambda draws: np.zeros(draws.shape[:2]))
         return walkers, tuning
 
@@ -187,7 +189,8 @@ class GibbsSampler:
         )
         return GibbsState(self.start, self._joint_at(self.start), tunings)
 
-    def step(self, state: GibbsState, step: int, rng: np.random.Generator) -> GibbsState:
+    def advance(self, state: GibbsState, steps: range, rng: np.random.Generator) -> list[GibbsState]:
+        """One turn of every block."""
         position, tunings = state.position.copy(), list(state.tunings)
         known = {self.joint: state.log_density}  # the density whose values at `position` are at hand
         for i, (turn, tuning) in enumerate(zip(self.turns, state.tunings, strict=True)):
@@ -196,10 +199,10 @@ class GibbsSampler:
             else:
                 assert isinstance(tuning, Tuning)
                 values = known[turn.density] if turn.density in known else turn.density(position)
-                walkers, tunings[i] = turn.update(position, values, tuning, step, rng)
+                walkers, tunings[i] = turn.update(position, values, tuning, steps[0], rng)
                 position[:, turn.columns], known = walkers.position, {turn.density: walkers.log_density}
         values = known[self.joint] if self.joint in known else self._joint_at(position)
-        return GibbsState(position, values, tuple(tunings))
+        return [GibbsState(position, values, tuple(tunings))]
 
     def record(self, state: GibbsState) -> tuple[np.ndarray, np.ndarray]:
         return state.position[:, self.kept], state.log_density
@@ -225,11 +228,8 @@ def _turn(block: Block, joint: Density, burn_in: int, chains: int) -> ExactTurn 
     columns = _columns(block.parameters, joint.names)
     if isinstance(block, ExactBlock):
         return ExactTurn(columns, joint, block.draw)
-    density = joint
-    if block.log_density is not None:
-        bounds = np.column_stack([joint.lower, joint.upper])
-        density = Density(block.log_density, len(joint.names), bounds, joint.names, joint.executor)
-    elif joint.log_density is _unknown:
+    density = joint if block.log_density is None else joint.like(block.log_density, joint.executor)
+    if density.log_density is _unknown:
         raise InputError(f"The block of {joint.names[columns[0]]} has no density. Give log_density to it or to gibbs.")
     tuner = Tuner(burn_in, chains, len(columns))
     if isinstance(block, SliceBlock):

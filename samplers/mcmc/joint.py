@@ -6,6 +6,7 @@ region and is weighted by the region's mass, or, where given modes can be crosse
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +14,22 @@ import numpy as np
 from redform.errors import InputError
 from samplers.chains import Chains
 from samplers.density import Density
+from samplers.mcmc.groups import Groups
 from samplers.mcmc.links import cross
-from samplers.mcmc.tuning import Move, Tuner, Tuning, refit
-from samplers.mcmc.walkers import Target, Walkers
+from samplers.mcmc.moves import Move, SliceMove
+from samplers.mcmc.transition import Transition, unconfined
+from samplers.mcmc.tuning import Tuner, Tuning, refit
+from samplers.mcmc.walkers import Dice, Walkers
 from samplers.modes.mass import bridge, unexplored
-from samplers.modes.mixture import Mixture
+from samplers.modes.regions import Regions
 from samplers.modes.skewed import SkewedLaw
 from samplers.modes.survey import survey
 
 _SHORTEST_SURVEYED = 10
 _SCOUTS = 8
+"""Extra chains at each given mode."""
 _EVEN_SHARE = {"early": 0.3, "last": 0.05}
+"""Of the chains, by survey: the part that is spread evenly over the modes."""
 _TRIALS, _EASY_CROSSING = 5, 0.1
 
 
@@ -32,28 +38,37 @@ class JointState(NamedTuple):
 
     walkers: Walkers
     tuning: Tuning
-    regions: Mixture
+    regions: Regions
     linked: np.ndarray
     restarts: np.ndarray
 
 
 @dataclass(frozen=True)
 class JointSampler:
-    """`move` on `density` from `start` (chain, d). `modes` (k, d) are the given ones; `joins` slices between them."""
+    """`move` on `density` from `start` (chain, d). `modes` (k, d) are the given ones."""
 
     density: Density
     start: np.ndarray
     move: Move
     tuner: Tuner
     modes: np.ndarray
-    joins: bool
     weigh_modes: bool
+    threads: bool
 
     @property
     def densities(self) -> list[Density]:
         return [self.density]
 
     @property
+    def _ends(self) -> np.ndarray:
+        """Only a slice sampler slices between the given modes."""
+        return self.modes if isinstance(self.move, SliceMove) else self.modes[:0]
+
+    @cached_property
+    def _groups(self) -> Groups:
+        return Groups(self.density, self.threads)
+
+    @cached_property
     def _surveys(self) -> list[int]:
         """The numbers of steps after which the chains are surveyed."""
         if not self.weigh_modes or self.tuner.burn_in < _SHORTEST_SURVEYED or len(self.start) + len(self.modes) < 2:
@@ -69,24 +84,41 @@ class JointSampler:
         if self._surveys:
             position = np.vstack([position, np.repeat(self.modes, _SCOUTS, axis=0)])
             values = np.concatenate([values, np.repeat(heights, _SCOUTS)])
-        tuning = self.tuner.begin(self._free(), position)
-        regions = Mixture(position[:1], tuning.factors, np.zeros(1))
+        tuning = self.tuner.begin(unconfined(self.density), position)
+        regions = Regions(position[:1], tuning.factors, np.zeros(1))
         walkers = Walkers(position, values, np.zeros(len(position), dtype=np.int64))
         return JointState(walkers, tuning, regions, np.array(int(len(self.modes) > 1)), np.array(0))
 
-    def step(self, state: JointState, step: int, rng: np.random.Generator) -> JointState:
-        """One move of every chain, and whatever the burn-in has scheduled after it."""
-        walkers, tuning, regions, linked, restarts = state
-        surveys = self._surveys
-        settled = not surveys or step >= surveys[-1]
-        target = self._confined(regions, walkers.mode) if settled and len(regions.centres) > 1 else self._free()
-        walkers, tuning = self.move(target, walkers, tuning, step, rng)
-        if settled and linked:
-            walkers = self._cross(walkers, regions, rng)
+    def advance(self, state: JointState, steps: range, rng: np.random.Generator) -> list[JointState]:
+        """The first few of `steps`, as far as the groups can go without hearing from each other."""
+        steps = steps[: self._groups.stride]
+        steps = steps[: next((count for count, step in enumerate(steps, 1) if self._changes_after(step)), None)]
+        settled = not self._surveys or steps[0] >= self._surveys[-1]
+        confined, ends = settled and len(state.regions.centres) > 1, self._ends if settled and state.linked else None
+        # No move looks at the remembered draws, so they need not travel.
+        tuning = state.tuning._replace(draws=state.tuning.draws[:0], values=state.tuning.values[:0])
+        transition = Transition(self.move, tuning, state.regions, confined, ends)
+        path = self._groups.walk(transition, state.walkers, steps, rng)
+        states = [state]
+        for step, (walkers, acceptance) in zip(steps, path, strict=True):
+            states.append(self._arrive(states[-1], walkers, acceptance, step, rng))
+        return states[1:]
+
+    def _changes_after(self, step: int) -> bool:
+        if step >= self.tuner.burn_in:
+            return False
+        return step + 1 in self._surveys or self.tuner.refits_after(step) or self.move.adapts_after(step)
+
+    def _arrive(
+        self, before: JointState, walkers: Walkers, acceptance: np.ndarray, step: int, rng: np.random.Generator
+    ) -> JointState:
+        """The state once `step` has led to `walkers`, and after whatever the burn-in has scheduled then."""
+        _, tuning, regions, linked, restarts = before
         if step < self.tuner.burn_in:
-            tuning = self.tuner.learn(target, walkers, tuning, step, regions.classify)
+            tuning = self.move.adapt(tuning, before.walkers.mode, acceptance, step)
+            tuning = self.tuner.learn(unconfined(self.density), walkers, tuning, step, regions.classify)
         state = JointState(walkers, tuning, regions, linked, restarts)
-        return self._regroup(state, step + 1 == surveys[-1], rng) if step + 1 in surveys else state
+        return self._regroup(state, step + 1 == self._surveys[-1], rng) if step + 1 in self._surveys else state
 
     def record(self, state: JointState) -> tuple[np.ndarray, np.ndarray]:
         return state.walkers.position[: len(self.start)], state.walkers.log_density[: len(self.start)]
@@ -112,8 +144,8 @@ class JointSampler:
         return replace(chains, weights=weights, mode=mode, weight_error=errors[mode], notes=tuple(notes))
 
     def _weigh(
-        self, chains: Chains, regions: Mixture, mode: np.ndarray, rng: np.random.Generator
-    ) -> tuple[Mixture, np.ndarray]:
+        self, chains: Chains, regions: Regions, mode: np.ndarray, rng: np.random.Generator
+    ) -> tuple[Regions, np.ndarray]:
         """The regions with their masses as all kept draws give them, for a tenth more evaluations; and their errors."""
         masses, errors = np.empty((2, len(regions.centres)))
         for k in range(len(masses)):
@@ -145,33 +177,17 @@ class JointSampler:
         spreads, scales, rates = (learnt[before] for learnt in (tuning.spreads, tuning.scales, tuning.hit_rates))
         laws = tuple(map(SkewedLaw.symmetric, regions.centres, regions.factors))
         tuning = Tuning(laws, regions.factors, spreads, scales, rates, draws[chosen], values[chosen])
-        tuning = refit(self._free(), tuning, regions.classify(tuning.draws))
+        tuning = refit(unconfined(self.density), tuning, regions.classify(tuning.draws))
         return JointState(walkers.take(chosen), tuning, regions, linked, np.array(restarts + np.sum(mode < 0)))
 
-    def _crosses_easily(self, walkers: Walkers, regions: Mixture, rng: np.random.Generator) -> bool:
+    def _crosses_easily(self, walkers: Walkers, regions: Regions, rng: np.random.Generator) -> bool:
         """Whether chains get from every mode to the heaviest. If they do not, only weights can be right."""
         count, heaviest = len(regions.centres), regions.log_masses.argmax()
-        arrivals = np.mean([self._cross(walkers, regions, rng).mode == heaviest for _ in range(_TRIALS)], axis=0)
+        target, dice = unconfined(self.density), Dice(rng, len(walkers.mode))
+        trials = [cross(target, walkers, regions, self._ends, dice).mode for _ in range(_TRIALS)]
+        arrivals = np.mean(np.equal(trials, heaviest), axis=0)
         rates = np.bincount(walkers.mode, arrivals, count) / np.bincount(walkers.mode, minlength=count)
         return bool(np.delete(rates, heaviest).min() * (count - 1) >= _EASY_CROSSING)
-
-    def _cross(self, walkers: Walkers, regions: Mixture, rng: np.random.Generator) -> Walkers:
-        return cross(self._free(), walkers, regions, self.modes if self.joins else self.modes[:0], rng)
-
-    def _free(self) -> Target:
-        density = self.density
-        return Target(lambda points, chains: density(points), density.lower, density.upper, density.names)
-
-    def _confined(self, regions: Mixture, mode: np.ndarray) -> Target:
-        """A move that is tuned to one mode is reversible only if it stays in that mode's region."""
-
-        def evaluate(points: np.ndarray, chains: np.ndarray) -> np.ndarray:
-            at_home = regions.classify(points) == mode[chains]
-            values = np.full(len(points), -np.inf)
-            values[at_home] = self.density(points[at_home])
-            return values
-
-        return self._free()._replace(evaluate=evaluate)
 
 
 def _with_floor(weights: np.ndarray, chains: int, even: float) -> np.ndarray:

@@ -1,11 +1,9 @@
 """Run any sampler: keep its draws, checkpoint it, and stop it when there are enough."""
 
-import hashlib
-import json
 import time
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil
 from numbers import Real
 from pathlib import Path
@@ -16,12 +14,15 @@ import numpy as np
 import samplers
 from redform.errors import InputError
 from redform.parallel import Progress, serial_blas
-from samplers.chains import Chains, Seed, load_chains
+from samplers.arguments import Seed, whole_number
+from samplers.chains import Chains, load_chains
 from samplers.density import Density
+from samplers.mcmc.moment import AnotherRunError, Moment
 
 _SECONDS_BETWEEN_SAVES = 30
 _GROWTH = 1.25
 _GIB = 2**27
+"""The floats in a GiB."""
 _MAX_GIB = 16
 
 
@@ -51,14 +52,15 @@ class RunOptions(TypedDict, total=False):
 class Sampler(Protocol):
     """Its state is a nest of tuples of arrays, which a step never changes in place.
 
-    `record` gives each chain's draw and its log density. `recompute` gives a state's log densities as stored and as
-    they are now. `finish` adds weights and notes; without `rng` it must not evaluate the density.
+    `advance` takes the first one or more of `steps`, and gives the state after each. `record` gives each chain's draw
+    and its log density. `recompute` gives a state's log densities as stored and as they are now. `finish` adds
+    weights and notes; without `rng` it must not evaluate the density.
     """
 
     @property
     def densities(self) -> list[Density]: ...
     def begin(self) -> Any: ...
-    def step(self, state: Any, step: int, rng: np.random.Generator) -> Any: ...
+    def advance(self, state: Any, steps: range, rng: np.random.Generator) -> list[Any]: ...
     def record(self, state: Any) -> tuple[np.ndarray, np.ndarray]: ...
     def recompute(self, state: Any) -> tuple[np.ndarray, np.ndarray]: ...
     def finish(self, chains: Chains, state: Any, rng: np.random.Generator | None) -> Chains: ...
@@ -107,13 +109,6 @@ def run(
     return chains
 
 
-def whole_number(value: Any, name: str, least: int) -> int:
-    """`value` as an int, refused unless it is a whole number of at least `least`."""
-    if not (isinstance(value, int | float | np.integer | np.floating) and value >= least and value % 1 == 0):
-        raise InputError(f"{name} is {value!r}. Give a whole number of at least {least}.")
-    return int(value)
-
-
 def _cap(draws: int, max_draws: int | None, numbers_a_draw: int) -> int:
     if max_draws is not None:
         return whole_number(max_draws, "max_draws", draws)
@@ -135,17 +130,6 @@ def _effective_size(chains: Chains) -> float:
         return 0.0
 
 
-@dataclass(frozen=True)
-class Moment:
-    """Everything about a run between two steps, but for its draws. `counts` is (density, 2): evaluations and NaNs."""
-
-    step: int
-    state: Any
-    random: Mapping[str, Any]
-    counts: list[tuple[int, int]]
-    moves: np.ndarray
-
-
 class Run:
     """A sampler under way. Its `moment` is replaced whole, so an interruption always leaves one that can be saved."""
 
@@ -154,7 +138,7 @@ class Run:
     ) -> None:
         self.sampler, self.checkpoint, self.progress = sampler, checkpoint, progress
         self.burn_in, self.thin, self.names = settings["burn_in"], settings["thin"], settings["names"]
-        self.settings = json.loads(json.dumps(settings, default=_digest))
+        self.settings = settings
         self.rng = np.random.Generator(np.random.PCG64(np.random.default_rng(rng).integers(2**63, size=2)))
         state = sampler.begin()
         n, d = sampler.record(state)[0].shape
@@ -179,10 +163,11 @@ class Run:
         for density, counts in zip(self.sampler.densities, self.moment.counts, strict=True):
             density.evaluations, density.invalid = counts
         total = self.burn_in + draws * self.thin
+        stop = total if pause_after is None else min(total, pause_after)
         try:
-            while self.moment.step < (total if pause_after is None else min(total, pause_after)):
-                self._step()
-                self._report(total)
+            while steps := range(self.moment.step, stop):
+                self._take_some(steps)
+                self._report(range(steps.start, self.moment.step), total)
                 if self.checkpoint is not None and (now := time.monotonic()) > self.due:
                     self._chains(self.kept, None).save(self.checkpoint)
                     self.due = now + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))
@@ -193,21 +178,26 @@ class Run:
                 self._chains(self.kept, None).save(self.checkpoint)
             raise
 
-    def _step(self) -> None:
-        before = self.moment
-        state, moves = self.sampler.step(before.state, before.step, self.rng), before.moves
-        if (sampled := before.step + 1 - self.burn_in) > 0:
+    def _take_some(self, steps: range) -> None:
+        states = self.sampler.advance(self.moment.state, steps, self.rng)
+        before, moves = self.sampler.record(self.moment.state)[0], self.moment.moves
+        for sampled, state in enumerate(states, steps.start + 1 - self.burn_in):
             position, values = self.sampler.record(state)
-            moves = moves + (position != self.sampler.record(before.state)[0]).any(axis=1)
-            if sampled % self.thin == 0:
-                self.draws[:, self.kept], self.values[:, self.kept] = position, values
-        self.moment = Moment(before.step + 1, state, self.rng.bit_generator.state, self._counts(), moves)
+            if sampled > 0:
+                moves = moves + (position != before).any(axis=1)
+                if sampled % self.thin == 0:
+                    self.draws[:, sampled // self.thin - 1], self.values[:, sampled // self.thin - 1] = position, values
+            before = position
+        self.moment = Moment(steps.start + len(states), states[-1], self.rng.bit_generator.state, self._counts(), moves)
 
-    def _report(self, total: int) -> None:
-        if self.progress is not None and self.moment.step <= self.burn_in:
-            self.progress("burn-in", self.moment.step, self.burn_in)
-        elif self.progress is not None:
-            self.progress("sampling", self.moment.step - self.burn_in, total - self.burn_in)
+    def _report(self, taken: range, total: int) -> None:
+        if self.progress is None:
+            return
+        for step in taken:
+            if step < self.burn_in:
+                self.progress("burn-in", step + 1, self.burn_in)
+            else:
+                self.progress("sampling", step + 1 - self.burn_in, total - self.burn_in)
 
     def _counts(self) -> list[tuple[int, int]]:
         return [(density.evaluations, density.invalid) for density in self.sampler.densities]
@@ -221,55 +211,20 @@ class Run:
             log_density=self.values[:, :draws],
             evaluations=sum(evaluations for evaluations, _ in moment.counts),
             acceptance=moment.moves / max(1, moment.step - self.burn_in),
-            state=self._packed() if draws == self.kept else {},
+            state=moment.packed(self.settings) if draws == self.kept else {},
         )
         chains = self.sampler.finish(chains, moment.state, rng)
         evaluations, invalid = (sum(count[i] for count in self._counts()) for i in range(2))
         notes = [f"The log density was NaN at {invalid} of {evaluations} points, which were rejected."] * (invalid > 0)
         return replace(chains, evaluations=evaluations, invalid=invalid, notes=(*chains.notes, *notes))
 
-    def _packed(self) -> dict[str, np.ndarray]:
-        moment = self.moment
-        header = {"settings": self.settings, "step": moment.step, "random": moment.random, "counts": moment.counts}
-        arrays = _flattened(moment.state, "state")
-        return {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), "moves": moment.moves, **arrays}
-
     def _restore(self, stored: Chains) -> None:
-        advice = "Delete it, or choose another checkpoint."
-        if not stored.state:
-            raise InputError(f"{self.checkpoint} holds chains that cannot be resumed. {advice}")
-        header = json.loads(stored.state["header"].tobytes())
-        for key, value in self.settings.items():
-            if (old := header["settings"].get(key)) != value:
-                raise InputError(f"{self.checkpoint} is of another run: its {key} is {old}, not {value}. {advice}")
-        state = _rebuilt(self.moment.state, "state", stored.state)
-        if not np.allclose(*self.sampler.recompute(state), rtol=1e-9, atol=1e-6, equal_nan=True):
-            raise InputError(f"{self.checkpoint} is of another density: its stored values differ. {advice}")
-        self.rng.bit_generator.state = header["random"]
-        self.moment = Moment(header["step"], state, header["random"], header["counts"], stored.state["moves"])
+        try:
+            moment = self.moment.unpacked(stored.state, self.settings)
+            if not np.allclose(*self.sampler.recompute(moment.state), rtol=1e-9, atol=1e-6, equal_nan=True):
+                raise AnotherRunError("is of another density: its stored values differ")
+        except AnotherRunError as fault:
+            raise InputError(f"{self.checkpoint} {fault}. Delete it, or choose another checkpoint.") from None
+        self.moment, self.rng.bit_generator.state = moment, moment.random
         if self.kept:
             self.draws, self.values = stored.draws, stored.log_density
-
-
-def _digest(array: np.ndarray | np.generic) -> Any:
-    if not array.ndim:
-        return array.item()
-    return f"an array with digest {hashlib.sha256(array.tobytes()).hexdigest()[:12]}"
-
-
-def _flattened(state: Any, path: str) -> dict[str, np.ndarray]:
-    """Each array under the indices that lead to it, such as "state_1_0"."""
-    if isinstance(state, np.ndarray):
-        return {path: state}
-    return {key: leaf for i, part in enumerate(state) for key, leaf in _flattened(part, f"{path}_{i}").items()}
-
-
-def _rebuilt(template: Any, path: str, arrays: Mapping[str, np.ndarray]) -> Any:
-    """Undo `_flattened`. A plain tuple may have grown since `template`, by more parts like its last."""
-    if isinstance(template, np.ndarray):
-        return arrays[path]
-    parts = list(template)
-    while any(key.startswith(f"{path}_{len(parts)}_") for key in arrays):
-        parts.append(parts[-1])
-    parts = [_rebuilt(part, f"{path}_{i}", arrays) for i, part in enumerate(parts)]
-    return tuple(parts) if type(template) is tuple else type(template)(*parts)

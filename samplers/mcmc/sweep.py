@@ -3,18 +3,15 @@
 import numpy as np
 
 from samplers.mcmc import _slice_kernel
-from samplers.mcmc.walkers import ImproperDensityError, Target, Walkers
+from samplers.mcmc.walkers import Dice, ImproperDensityError, Target, Walkers
 
 _FAR = 1e30
+_FLAT = 5
+"""A log density that has fallen by less than this, `_FAR` widths away, is flat."""
 
 
 def sweep(
-    target: Target,
-    walkers: Walkers,
-    axes: np.ndarray,
-    doubling: bool,
-    rng: np.random.Generator,
-    steps: int = _slice_kernel.MAX_STEPS,
+    target: Target, walkers: Walkers, axes: np.ndarray, doubling: bool, dice: Dice, steps: int = _slice_kernel.MAX_STEPS
 ) -> Walkers:
     """Slice along the rows of `axes` (mode, axis, d), each of them one width long. Stepping out ends at `steps` widths.
 
@@ -23,10 +20,11 @@ def sweep(
     n = len(walkers.position)
     position, log_density, axes = walkers.position.copy(), walkers.log_density.copy(), np.ascontiguousarray(axes)
     machines = np.zeros(n, _slice_kernel.MACHINE)
-    bounds, setup = np.array([target.lower, target.upper]), rng.random((n, axes.shape[1], 3))
+    bounds, setup = np.array([target.lower, target.upper]), dice.roll(dice.rng.random, axes.shape[1], 3)
     fixed = (machines, position, log_density, axes, walkers.mode, bounds, doubling, steps, setup)
     waiting, points, values = np.arange(n), np.empty_like(position), np.zeros(n)
-    while count := _slice_kernel.advance(*fixed, rng.random(len(values)), values, waiting, points):
+    spare = dice.spare()
+    while count := _slice_kernel.advance(*fixed, spare.roll(spare.rng.random), values, waiting, points):
         values = target.evaluate(points[:count], waiting[:count])
     moved = Walkers(position, log_density, walkers.mode)
     if machines["endless"].any():
@@ -41,5 +39,5 @@ def _require_an_end(target: Target, walkers: Walkers, axes: np.ndarray, endless:
     for far in (_FAR, -_FAR):
         with np.errstate(all="ignore"):
             values = target.evaluate(walkers.position[chains] + far * directions, chains)
-        for direction in directions[values > walkers.log_density[chains] - 5]:
+        for direction in directions[values > walkers.log_density[chains] - _FLAT]:
             raise ImproperDensityError(target.names[np.abs(direction).argmax()])

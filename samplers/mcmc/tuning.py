@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from redform.errors import InputError
 from samplers.mcmc.walkers import ImproperDensityError, Target, Walkers
-from samplers.modes.mixture import fit_normal
+from samplers.modes.regions import fit_normal
 from samplers.modes.skewed import SkewedLaw
 
 _REMEMBERED_ROWS = 4000
+_EARLY_REFITS = (2, 4, 6, 8, 10)
+_RUNAWAY = 1e100
 
 
 class Tuning(NamedTuple):
@@ -23,7 +23,7 @@ class Tuning(NamedTuple):
     factors: (mode, d, d), Cholesky factors of the pooled covariance.
     spreads: (mode, d), how far a coordinate moves when updated alone; about its conditional standard deviation.
     scales: (mode,), the multiplier of a random walk's steps.
-    hit_rates: (mode,), the share of independent proposals that is accepted.
+    hit_rates: (mode,), the share of proposals that was lately accepted.
     draws, values: (chain, draw, d) and their log densities (chain, draw).
     """
 
@@ -36,14 +36,6 @@ class Tuning(NamedTuple):
     values: np.ndarray
 
 
-class Move(Protocol):
-    """A Markov transition, which adapts while `step` is in the burn-in and is fixed afterwards."""
-
-    def __call__(
-        self, target: Target, walkers: Walkers, tuning: Tuning, step: int, rng: np.random.Generator
-    ) -> tuple[Walkers, Tuning]: ...
-
-
 @dataclass(frozen=True)
 class Tuner:
     """Remembers the last fifth of a burn-in of `burn_in` steps, thinned, and refits from it about twenty times."""
@@ -52,25 +44,18 @@ class Tuner:
     chains: int
     dimension: int
 
-    @property
-    def interval(self) -> int:
-        """Steps between refits."""
-        return max(2, self.burn_in // 20)
+    def refits_after(self, step: int) -> bool:
+        """Never so late that the moves have no time to adapt to the new fit."""
+        done, interval = step + 1, max(2, self.burn_in // 20)
+        return (done in _EARLY_REFITS or done % interval == 0) and done + interval <= max(self.burn_in, 4)
 
     def begin(self, target: Target, position: np.ndarray) -> Tuning:
         """A first guess of each coordinate's spread: that of the starts, or failing that one."""
         spread = np.subtract(*np.quantile(position, [0.84, 0.16], axis=0)) / 2
         spread = np.where(spread > 0, spread, np.minimum(1, (target.upper - target.lower) / 4))
         n, d = position.shape
-        past = np.empty((n, 0, d)), np.empty((n, 0))
-        return Tuning(
-            (SkewedLaw.symmetric(position[0], np.diag(spread)),),
-            np.diag(spread)[None],
-            spread[None],
-            np.ones(1),
-            np.zeros(1),
-            *past,
-        )
+        law, past = SkewedLaw.symmetric(position[0], np.diag(spread)), (np.empty((n, 0, d)), np.empty((n, 0)))
+        return Tuning((law,), np.diag(spread)[None], spread[None], np.ones(1), np.zeros(1), *past)
 
     def learn(
         self, target: Target, walkers: Walkers, tuning: Tuning, step: int, classify: Callable[[np.ndarray], np.ndarray]
@@ -86,16 +71,13 @@ class Tuner:
                 draws=np.concatenate([tuning.draws[:, earlier], walkers.position[:, None]], axis=1),
                 values=np.concatenate([tuning.values[:, earlier], walkers.log_density[:, None]], axis=1),
             )
-        early = done in (2, 4, 6, 8, 10)
-        if (early or done % self.interval == 0) and done + self.interval <= max(self.burn_in, 4):
-            return refit(target, tuning, classify(tuning.draws))
-        return tuning
+        return refit(target, tuning, classify(tuning.draws)) if self.refits_after(step) else tuning
 
 
 def refit(target: Target, tuning: Tuning, labels: np.ndarray) -> Tuning:
     """Fit each mode's law, factor and spreads to the remembered draws that bear its label (chain, draw)."""
     size = np.abs(tuning.draws).max(axis=(0, 1))
-    if size.max() > 1e100:
+    if size.max() > _RUNAWAY:
         raise ImproperDensityError(target.names[size.argmax()])
     laws, factors, spreads = list(tuning.laws), tuning.factors.copy(), tuning.spreads.copy()
     for k in range(len(factors)):
@@ -110,17 +92,3 @@ def refit(target: Target, tuning: Tuning, labels: np.ndarray) -> Tuning:
             trust = len(jumps) / (len(jumps) + 1)
             spreads[k] = np.where(found > 0, found**trust * spreads[k] ** (1 - trust), spreads[k])
     return tuning._replace(laws=tuple(laws), factors=factors, spreads=spreads)
-
-
-def covariance_factor(covariance: ArrayLike, dimension: int) -> np.ndarray:
-    """The Cholesky factor of a covariance matrix that the user gave."""
-    matrix = np.array(covariance, dtype=float, ndmin=2)
-    if matrix.shape != (dimension, dimension):
-        raise InputError(f"covariance has shape {matrix.shape}. Give ({dimension}, {dimension}).")
-    try:
-        factor = np.linalg.cholesky((matrix + matrix.T) / 2)
-    except np.linalg.LinAlgError:
-        factor = np.full_like(matrix, np.nan)
-    if not np.isfinite(factor).all():
-        raise InputError("covariance is not positive definite. Mend it, or leave it out so that it is estimated.")
-    return factor

@@ -1,7 +1,7 @@
-"""Where the chains stand, and the density as a move sees it."""
+"""What every move works with: where the chains stand, the density as it sees it, and its random numbers."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,6 +30,26 @@ class Target(NamedTuple):
     names: tuple[str, ...]
 
 
+class Dice(NamedTuple):
+    """The random numbers of a `group` among so many `chains`.
+
+    Numbers are drawn for all chains, and the group keeps its own. So a chain meets the same numbers in any company,
+    and every group leaves its copy of `rng` in the same state.
+    """
+
+    rng: np.random.Generator
+    chains: int
+    group: slice = slice(None)
+
+    def roll(self, draw: Callable[..., Any], *shape: int) -> np.ndarray:
+        """`draw(size=...)`, a method of `rng`, with `shape` for each of the group's chains."""
+        return draw(size=(self.chains, *shape))[self.group]
+
+    def spare(self) -> "Dice":
+        """Dice that each group may roll as often as it needs."""
+        return self._replace(rng=np.random.default_rng(self.rng.bit_generator.random_raw()))
+
+
 class ImproperDensityError(InputError):
     """The density does not fall off along `parameter`."""
 
@@ -45,33 +65,12 @@ class ImproperDensityError(InputError):
 
 
 def accept(
-    target: Target, walkers: Walkers, proposed: np.ndarray, log_ratio: ArrayLike, rng: np.random.Generator
+    target: Target, walkers: Walkers, proposed: np.ndarray, log_ratio: ArrayLike, dice: Dice
 ) -> tuple[Walkers, np.ndarray]:
     """The Metropolis-Hastings rule: move with probability min(1, p(y) / p(x) exp(log_ratio)); also return that."""
     values = target.evaluate(proposed, np.arange(len(proposed)))
     with np.errstate(invalid="ignore"):
         chance = np.fmax(np.exp(np.minimum(values - walkers.log_density + log_ratio, 0)), 0)
-    moves = rng.random(len(proposed)) < chance
+    moves = dice.roll(dice.rng.random) < chance
     position = np.where(moves[:, None], proposed, walkers.position)
     return Walkers(position, np.where(moves, values, walkers.log_density), walkers.mode), chance
-
-
-def starting_points(start: ArrayLike, names: Sequence[str] | None) -> tuple[np.ndarray, Sequence[str] | None]:
-    """`start` as (chain, d), and the names. A DataFrame supplies the names, or is put in their order if it has them."""
-    points, columns = as_points(start, "start"), [str(column) for column in getattr(start, "columns", [])]
-    if names is None:
-        return points, columns or None
-    if sorted(names) == sorted(columns):
-        points = points.take([columns.index(name) for name in names], axis=1)
-    return points, names
-
-
-def as_points(points: ArrayLike, name: str) -> np.ndarray:
-    """`points` as a new (n, d) array; a single point may be given as (d,)."""
-    try:
-        array = np.array(points, dtype=float, order="C", ndmin=2)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{name} is not a table of numbers with one point a row: {error}") from None
-    if array.ndim != 2 or not array.size:
-        raise InputError(f"{name} has shape {array.shape}. Give one point a row and one parameter a column.")
-    return array

@@ -8,7 +8,7 @@ from scipy.special import expit
 import samplers
 from redform import parallel
 from samplers.density import Density
-from samplers.modes.mixture import Mixture, effective_count
+from samplers.modes.regions import Regions, effective_count
 from samplers.modes.skewed import SkewedLaw
 
 _BATCH = 2048
@@ -61,7 +61,7 @@ def unexplored(draws: np.ndarray) -> float:
 
 def bridge(
     density: Density,
-    regions: Mixture,
+    regions: Regions,
     mode: int,
     points: np.ndarray,
     values: np.ndarray,
@@ -78,7 +78,7 @@ def bridge(
         law = SkewedLaw.fit(points[None, other], np.ones((1, len(other)), bool), regions.factors[mode])
         at_target.append(values[own] - law.log_density(points[own]))
         for rows in parallel.slices(evaluations // 2, _BATCH):
-            trial = law.draw(rows.stop - rows.start, rng)
+            trial = law.points(law.standard_draws(rng, (rows.stop - rows.start,)))
             proposal = law.log_density(trial)
             inside = (regions.classify(trial) == mode) & (proposal > -np.inf)
             ratio = np.full(len(trial), -np.inf)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from redform.errors import InputError
 from redform.parallel import serial_blas
+from samplers.arguments import as_points
 from samplers.density import Density, LogDensity
 from samplers.modes.climb import STEP, Slope, climb, slope_at
 
@@ -39,6 +40,13 @@ class Peak:
         """Laplace's approximation: log density + (d log 2 pi + log det covariance) / 2."""
         return self.log_density + np.linalg.slogdet(2 * np.pi * self.covariance)[1] / 2
 
+    @property
+    def factor(self) -> np.ndarray:
+        """The Cholesky factor of `covariance`; of its conditional variances alone, unless the peak is `definite`."""
+        if self.definite:
+            return np.linalg.cholesky(self.covariance)
+        return np.diag(np.diag(np.linalg.inv(self.covariance)) ** -0.5)
+
 
 def find_peaks(
     log_density: LogDensity,
@@ -52,7 +60,7 @@ def find_peaks(
     Starts of zero density are skipped. A climb costs 2 d evaluations a step and ends early on nearing a known peak;
     a Hessian costs d^2 + d. Once `max_evaluations` are spent, the climb under way gets its Hessian and no other starts.
     """
-    points = np.atleast_2d(np.asarray(starts, dtype=float))
+    points = as_points(starts, "starts")
     density = Density(log_density, points.shape[1], bounds)
     values = density.first(points)
     if not np.isfinite(values).any():

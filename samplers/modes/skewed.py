@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samplers.modes.mixture import effective_count, fit_normal, log_volume, whiten
+from samplers.modes.regions import colour, effective_count, fit_normal, log_volume, whiten
 
 _Z95 = 1.645
+"""The standard normal law's 95% quantile."""
 
 
 class SkewedLaw(NamedTuple):
@@ -46,10 +47,14 @@ class SkewedLaw(NamedTuple):
         """Degrees of freedom: tails heavier than a normal law's, at the same small cost in any dimension."""
         return 4 + 2 * len(self.median)
 
-    def draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
-        """`n` points (n, d)."""
-        z = rng.standard_normal((n, len(self.median))) / np.sqrt(rng.chisquare(self.freedom, (n, 1)) / self.freedom)
-        bent = self.bend * (self.centre + z @ self.factor.T)
+    def standard_draws(self, rng: np.random.Generator, size: tuple[int, ...]) -> np.ndarray:
+        """(*size, d) from the Student law with no centre, factor or bend."""
+        z = rng.standard_normal((*size, len(self.median)))
+        return z / np.sqrt(rng.chisquare(self.freedom, (*size, 1)) / self.freedom)
+
+    def points(self, standard: np.ndarray) -> np.ndarray:
+        """The draws (n, d) of this law that those `standard_draws` stand for."""
+        bent = self.bend * (self.centre + colour(standard, self.factor))
         return self.median + np.expm1(np.minimum(bent, 100)) / self.bend
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
@@ -58,7 +63,8 @@ class SkewedLaw(NamedTuple):
         u, covered = _straighten(points, self.median, self.bend)
         distance = np.square(whiten(u - self.centre, self.factor)).sum(axis=1)
         constant = lgamma((nu + d) / 2) - lgamma(nu / 2) - d / 2 * log(nu * pi) - log_volume(self.factor)
-        return np.where(covered, constant - (nu + d) / 2 * np.log1p(distance / nu) - u @ self.bend, -np.inf)
+        log_jacobian = -(u * self.bend).sum(axis=1)
+        return np.where(covered, constant - (nu + d) / 2 * np.log1p(distance / nu) + log_jacobian, -np.inf)
 
 
 def _straighten(points: np.ndarray, median: np.ndarray, bend: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,8 +7,7 @@ import numpy as np
 from samplers.density import Density
 from samplers.modes.basins import NEGLIGIBLE, find_basins
 from samplers.modes.mass import bridge
-from samplers.modes.mixture import Mixture, fit_normal
-from samplers.modes.peaks import Peak
+from samplers.modes.regions import Regions, fit_normal
 
 _CROSSINGS = 1.5
 _ABOVE_LAPLACE = 3
@@ -17,7 +16,7 @@ _ABOVE_LAPLACE = 3
 class Survey(NamedTuple):
     """The modes that matter, and each chain's mode (chain,): -1 if it lags or is stuck in a negligible one."""
 
-    regions: Mixture
+    regions: Regions
     mode: np.ndarray
 
 
@@ -33,7 +32,7 @@ def survey(
     if len(peaks) < 2:
         return _one_mode(draws, values, guess)
     labels = np.broadcast_to(_without_laggards(basin, values)[:, None], values.shape)
-    regions = _fit(draws, labels, np.array([cholesky_factor(peak) for peak in peaks]))
+    regions = _fit(draws, labels, np.array([peak.factor for peak in peaks]))
     labels = _merge_mixing(regions.classify(draws), len(peaks))
     mode = _without_laggards(labels[:, -1], values)
     held = np.unique(mode[mode >= 0])
@@ -57,7 +56,7 @@ def survey(
 
 def _rough_masses(
     density: Density,
-    regions: Mixture,
+    regions: Regions,
     draws: np.ndarray,
     values: np.ndarray,
     labels: np.ndarray,
@@ -77,19 +76,12 @@ def _one_mode(draws: np.ndarray, values: np.ndarray, guess: np.ndarray) -> Surve
     return Survey(_fit(draws, np.broadcast_to(mode[:, None], values.shape), guess[None]), mode)
 
 
-def _fit(draws: np.ndarray, labels: np.ndarray, guesses: np.ndarray) -> Mixture:
+def _fit(draws: np.ndarray, labels: np.ndarray, guesses: np.ndarray) -> Regions:
     """A normal law for each label; one that no draw bears is put out of reach."""
     centres, factors = np.full((len(guesses), draws.shape[2]), 1e100), guesses.copy()
     for k in np.unique(labels[labels >= 0]):
         centres[k], factors[k] = fit_normal(draws, labels == k, guesses[k])
-    return Mixture(centres, factors, np.zeros(len(guesses)))
-
-
-def cholesky_factor(peak: Peak) -> np.ndarray:
-    """Of the peak's covariance; of its conditional variances alone, where the Hessian cannot be trusted."""
-    if peak.definite:
-        return np.linalg.cholesky(peak.covariance)
-    return np.diag(np.diag(np.linalg.inv(peak.covariance)) ** -0.5)
+    return Regions(centres, factors, np.zeros(len(guesses)))
 
 
 def _without_laggards(mode: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -150,5 +150,5 @@ def _spill(density: Density, mixture: Mixture) -> float:
         return 0
     count, inflation = 1024, 1 + 1.5 / np.sqrt(mixture.dimension)
     points = mixture.draw(count, np.random.default_rng(0), inflation)
-    outside = points[((points <= density.lower) | (points >= density.upper)).any(axis=1)]
+    outside = points[~density.contains(points).all(axis=1)]
     return float(np.exp(mixture.log_density(outside) - mixture.log_density(outside, inflation)).sum() / count)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from redform.errors import InputError, require_known
-from samplers.chains import Chains, Seed
+from samplers.arguments import Seed
+from samplers.chains import Chains
 from samplers.density import Density
 from samplers.modes import Peak
 from samplers.quadrature.fitting import Evidence
@@ -126,10 +127,7 @@ class Integral:
         """`n` approximate draws (n, d), resampled from 4 n points at which the density is evaluated anew."""
         rng, inflation = np.random.default_rng(rng), 1 + 0.2 / np.sqrt(len(self.names))
         points = self.mixture.draw(max(_PROPOSALS_A_DRAW * n, 256), rng, inflation)
-        source = self.density
-        fresh = Density(
-            source.log_density, len(self.names), np.c_[source.lower, source.upper], executor=source.executor
-        )
+        fresh = self.density.like(self.density.log_density, self.density.executor)
         weights = Evidence(points, fresh(points), -self.mixture.log_density(points, inflation)).weights
         order = rng.permutation(len(points))
         return Chains(points[order, None], weights[order]).sample(n, rng)
@@ -160,7 +158,7 @@ class Integral:
         """Many points of the mixture and then the remainder's, with weights that sum to one and a mask of the first."""
         rng = np.random.default_rng(0)
         outline = np.vstack([self.mixture.draw(_OUTLINE, rng) for _ in range(_REPLICATES)])
-        outline = outline[((outline > self.density.lower) & (outline < self.density.upper)).all(axis=1)]
+        outline = outline[self.density.contains(outline).all(axis=1)]
         points, missed = self._remainder
         weights = np.append(np.full(len(outline), 1 / (_REPLICATES * _OUTLINE)), missed)
         return np.vstack([outline, points]), weights / weights.sum(), np.arange(len(weights)) < len(outline)

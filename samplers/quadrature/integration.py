@@ -10,10 +10,9 @@ from scipy.special import stdtrit
 
 from redform.errors import InputError, require_known
 from redform.parallel import Progress, serial_blas
-from samplers.chains import Chains, Seed
+from samplers.arguments import Seed, starting_points, whole_number
+from samplers.chains import Chains
 from samplers.density import LogDensity
-from samplers.mcmc.run import whole_number
-from samplers.mcmc.walkers import starting_points
 from samplers.quadrature.fitting import Evidence, Fit
 from samplers.quadrature.identification import flat_directions, rival_peaks
 from samplers.quadrature.integral import Integral

@@ -32,7 +32,7 @@ class Trials:
             points, values = np.vstack([self.evidence.points, points]), np.append(self.evidence.log_density, values)
         crowding = [law.log_density(points, spread) + np.log(size) for law, spread, size in self.laws]
         # Principal axes can send a point out of bounds, where the other charts have no density.
-        inside = ((points > self.density.lower) & (points < self.density.upper)).all(axis=1)
+        inside = self.density.contains(points).all(axis=1)
         self.evidence = Evidence(points[inside], values[inside], -np.logaddexp.reduce(crowding)[inside])
 
 

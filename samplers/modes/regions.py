@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
-from samplers.modes._regions_kernel import highest_student
+from samplers.modes import _rows_kernel
 
 _OUTLIER_RADIUS = 4
 
 
-class Mixture(NamedTuple):
+class Regions(NamedTuple):
     """For each mode a centre (k, d), the Cholesky factor of a covariance (k, d, d), and a log mass (k,)."""
 
     centres: np.ndarray
@@ -23,22 +22,27 @@ class Mixture(NamedTuple):
         masses = np.exp(self.log_masses - self.log_masses.max())
         return masses / masses.sum()
 
-    def take(self, modes: np.ndarray) -> "Mixture":
+    def take(self, modes: np.ndarray) -> "Regions":
         """The modes with these indices."""
-        return Mixture(*(values[modes] for values in self))
+        return Regions(*(values[modes] for values in self))
 
     def classify(self, points: np.ndarray) -> np.ndarray:
         """The mode whose Student law is highest at each of `points` (..., d). Masses play no part."""
         labels = np.zeros(points.shape[:-1], dtype=np.int64)
         if len(self.centres) > 1:
             arrays = (points.reshape(-1, points.shape[-1]), self.centres, self.factors)
-            highest_student(*map(np.ascontiguousarray, arrays), labels.reshape(-1))
+            _rows_kernel.highest_student(*map(np.ascontiguousarray, arrays), labels.reshape(-1))
         return labels
 
 
 def whiten(deviations: np.ndarray, factor: np.ndarray) -> np.ndarray:
     """L^-1 x for each row x."""
-    return solve_triangular(factor, deviations.T, lower=True, check_finite=False).T
+    return _rows_kernel.whiten(np.ascontiguousarray(deviations), np.ascontiguousarray(factor))
+
+
+def colour(z: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    """L z for each row z."""
+    return _rows_kernel.colour(np.ascontiguousarray(z), np.ascontiguousarray(factor))
 
 
 def log_volume(factor: np.ndarray) -> np.ndarray:
