@@ -16,7 +16,7 @@ from redform.tables import match_columns, read_table
 
 Data: TypeAlias = pd.DataFrame | Mapping[str, ArrayLike] | str | Path
 
-_SUFFIXES = ".m", ".mat", ".csv", ".xls", ".xlsx", ".parquet"
+SUFFIXES = ".m", ".mat", ".csv", ".xls", ".xlsx", ".parquet"
 
 
 def find_datafile(name: str | Path, folder: str | Path = ".") -> Path:
@@ -24,11 +24,11 @@ def find_datafile(name: str | Path, folder: str | Path = ".") -> Path:
     path = Path(folder, name)
     if path.suffix and path.is_file():
         return path
-    found = [candidate for suffix in _SUFFIXES if (candidate := Path(f"{path}{suffix}")).is_file()]
+    found = [candidate for suffix in SUFFIXES if (candidate := Path(f"{path}{suffix}")).is_file()]
     if len(found) > 1:
         raise InputError(f"datafile {name} could be {' or '.join(file.name for file in found)}. Add the extension.")
     if not found and not path.is_file():
-        raise InputError(f"There is no data file {path}" + ("." if path.suffix else f" ({', '.join(_SUFFIXES)})."))
+        raise InputError(f"There is no data file {path}" + ("." if path.suffix else f" ({', '.join(SUFFIXES)})."))
     return found[0] if found else path
 
 

@@ -1,16 +1,15 @@
-"""MATLAB's rules for arrays: two dimensions, columns first, indices from one. Whatever breaks them is a ValueError."""
+"""MATLAB's rules for arrays: two dimensions, with columns first. Whatever breaks them is a ValueError."""
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 Array = np.ndarray
-Index = Array | None
-"""None is a bare colon."""
 
 LARGEST = 5_000_000
+_ROUNDING = 1e-10
+"""Lets 0:0.1:0.3 reach its end."""
 
 _ELEMENTWISE: dict[str, Callable[..., Array]] = {
     "+": np.add,
@@ -48,7 +47,7 @@ def combine(sign: str, left: Array, right: Array) -> Array:
 def span(start: Array, step: Array, stop: Array) -> Array:
     """start:step:stop."""
     first, stride, last = float(start.item()), float(step.item()), float(stop.item())
-    count = (last - first) / stride + 1 + 1e-10 if stride else 0
+    count = (last - first) / stride + 1 + _ROUNDING if stride else 0
     require_small(count)
     return first + stride * np.arange(math.floor(max(count, 0)))[None]
 
@@ -59,58 +58,6 @@ def join(parts: list[Array], axis: int) -> Array:
     if len({part.shape[1 - axis] for part in parts}) > 1:
         raise ValueError("the rows of the matrix are not all as long as each other")
     return np.concatenate(parts, axis) if parts else np.empty((0, 0))
-
-
-def take(array: Array, indices: list[Index]) -> Array:
-    """array(indices)."""
-    if len(indices) != 1:
-        return array[_block(array, indices)]
-    values, index = array.ravel("F")[_positions(indices[0], array.size)], indices[0]
-    if index is None:
-        return values[:, None]
-    if index.dtype != bool and (1 not in array.shape or 1 not in index.shape or array.size == 1):
-        return values.reshape(index.shape, order="F")
-    return values[None] if len(array if 1 in array.shape else index) == 1 else values[:, None]
-
-
-def put(array: Array, indices: list[Index], values: Array) -> Array:
-    """A copy of `array` after array(indices) = values. Empty values delete, but nothing grows."""
-    if values.shape == (0, 0):
-        if len(indices) == 2 and (indices[0] is None or indices[1] is None):
-            axis = int(indices[0] is None and indices[1] is not None)
-        elif len(indices) == 1 and 1 in array.shape:
-            axis, indices = int(len(array) == 1), indices * 2
-        else:
-            raise ValueError("only whole rows or columns can be deleted")
-        return np.delete(array, _positions(indices[axis], array.shape[axis]), axis)
-    changed = np.array(array, float, order="F")
-    if len(indices) == 1:
-        changed.reshape(-1, order="F")[_positions(indices[0], array.size)] = values.ravel("F")
-    else:
-        block = _block(array, indices)
-        shape = changed[block].shape
-        if values.size != 1 and values.squeeze().shape != changed[block].squeeze().shape:
-            raise ValueError("the two sides of '=' differ in size")
-        changed[block] = values if values.size == 1 else values.reshape(shape)
-    return changed
-
-
-def _block(array: Array, indices: list[Index]) -> Any:
-    if len(indices) != 2:
-        raise ValueError("an array takes one or two indices")
-    rows, columns = map(_positions, indices, array.shape)
-    require_small(len(rows), len(columns))
-    return np.ix_(rows, columns)
-
-
-def _positions(index: Index, length: int) -> Array:
-    if index is None:
-        return np.arange(length)
-    flat = index.ravel("F")
-    flat = np.flatnonzero(flat) + 1 if index.dtype == bool else flat
-    if (wrong := ~((flat >= 1) & (flat <= length) & (flat == np.floor(flat)))).any():
-        raise ValueError(f"the index {flat[wrong][0]:g} is not a whole number from 1 to {length}")
-    return flat.astype(np.intp) - 1
 
 
 def _sizes(arguments: tuple[Array, ...]) -> list[int]:
@@ -136,7 +83,9 @@ def _mean(x: Array) -> Array:
 
 
 def _size(x: Array, axis: Array | None = None) -> Array:
-    return take(np.array([x.shape], float), [np.array([[1, 2]]) if axis is None else axis])
+    if axis is not None and axis.item() not in (1, 2):
+        raise ValueError("size takes the dimension 1 or 2")
+    return np.array([x.shape if axis is None else [x.shape[int(axis.item()) - 1]]], float)
 
 
 def _detrend(x: Array) -> Array:

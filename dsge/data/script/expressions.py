@@ -1,12 +1,14 @@
 """The value of an expression, by recursive descent with MATLAB's precedence."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from dsge.data.script import arrays
-from dsge.data.script.arrays import Array, Index
+from dsge.data.script import arrays, indexing
+from dsge.data.script.arrays import Array
+from dsge.data.script.indexing import Index
 from dsge.data.script.tokens import Token
 
 _LEVELS = ("|",), ("&",), ("<", "<=", ">", ">=", "==", "~="), (":",), ("+", "-"), ("*", "/", ".*", "./")
@@ -21,10 +23,10 @@ class Unread(Exception):
 
 
 class Expression:
-    """Reads `tokens` from the left. `charge` is told of every array made or read, so that it can cap the work."""
+    """Reads `tokens` from the left. `spend` is told the size of every array made or read, so that it can cap the work."""
 
-    def __init__(self, tokens: list[Token], variables: Mapping[str, Array | Unread], charge: Callable[[Array], Array]):
-        self._tokens, self._variables, self._charge = [_END, *reversed(tokens)], variables, charge
+    def __init__(self, tokens: list[Token], variables: Mapping[str, Array | Unread], spend: Callable[[int], None]):
+        self._tokens, self._variables, self._spend = [_END, *reversed(tokens)], variables, spend
         self._ends: list[int] = []
 
     def whole(self) -> Array:
@@ -44,7 +46,7 @@ class Expression:
             raise ValueError(f"'{name[:40]}' is neither defined above nor one of {', '.join(arrays.FUNCTIONS)}")
         if isinstance(value := self._variables[name], Unread):
             raise Unread(value.reason)
-        return self._charge(value)
+        return value
 
     def indices(self, array: Array) -> list[Index]:
         """What stands between the brackets of array(...), where `end` is the length along that index."""
@@ -57,7 +59,12 @@ class Expression:
             found.append(None if self.accept(":") else self._binary())
             self._ends.pop()
         self.expect(")")
+        self._spend(math.prod(size if index is None else index.size for size, index in zip(sizes, found, strict=True)))
         return found
+
+    def _charge(self, array: Array) -> Array:
+        self._spend(array.size)
+        return array
 
     def _is_last_argument(self) -> bool:
         depth = 0
@@ -114,7 +121,7 @@ class Expression:
             return np.full((1, 1), float(self._ends[-1]))
         if name in self._variables or name not in arrays.FUNCTIONS:
             array = self.variable(name)
-            return arrays.take(array, self.indices(array)) if self.accept("(") else array
+            return indexing.take(array, self.indices(array)) if self.accept("(") else array
         arguments = []
         if self.accept("("):
             arguments.append(self._binary())

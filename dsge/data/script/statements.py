@@ -1,22 +1,23 @@
 """Follow a script's assignments. Any other statement that could change a variable is refused."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
 
 from dsge.data.mat import read_mat
-from dsge.data.script import arrays
+from dsge.data.script import indexing
 from dsge.data.script.arrays import Array
 from dsge.data.script.expressions import Expression, Unread
-from dsge.data.script.tokens import Statement, Token, statements
+from dsge.data.script.tokens import Statement, Token, plain_numbers, statements
+from dsge.matlab import HARMLESS
 from redform.errors import InputError
 
 LARGEST_FILE = 2**23
 _MOST_WORK = 50_000_000
 """Entries read or made, in all."""
-_HARMLESS = {"axis", "clc", "close", "disp", "figure", "format", "fprintf", "grid", "hold", "legend", "plot", "save"}
-_HARMLESS |= {"subplot", "title", "warning", "xlabel", "ylabel"}
+_WORK_TO_OPEN, _WORK_A_BYTE = 10_000, 10
+_MOVES_A_UNIT = 50
+"""An array that grows is moved whole, which is quick and keeps no memory."""
 _ADVICE = "The script is read, not run: run it yourself, and save the series as CSV or .mat."
 
 
@@ -28,7 +29,8 @@ def read_script(path: Path, names: list[str]) -> dict[str, Array]:
         )
     script = _Script(path.parent)
     try:
-        for statement in statements(path.read_text(encoding="utf-8-sig", errors="replace")):
+        # Cut whole before any is followed, so that a script with too many symbols is refused quickly.
+        for statement in list(statements(path.read_text(encoding="utf-8-sig", errors="replace"))):
             script.follow(statement)
     except InputError as error:
         raise InputError(f"{path}, {error}") from None
@@ -56,32 +58,39 @@ class _Script:
                 self.variables |= self._load(tokens[1:])
             except ValueError as error:
                 raise InputError(f"line {self.line}: {error}. {_ADVICE}") from None
-        elif words[0] == "clear":
+        elif words[0] in ("clear", "clearvars") and "-" not in words:
             for name in list(self.variables) if words[1:] in ([], ["all"]) else words[1:]:
                 self.variables.pop(name, None)
-        elif words[0] not in _HARMLESS and not (len(words) == 1 and words[0] in self.variables):
+        elif words[0] not in HARMLESS and not (len(words) == 1 and words[0] in self.variables):
             raise InputError(f"line {self.line}: '{words[0][:40]}' is not an assignment. {_ADVICE}")
 
     def _assign(self, name: str, tokens: list[Token]) -> None:
-        expression = Expression(tokens, self.variables, self._charge)
+        expression = Expression(tokens, self.variables, self._spend)
         try:
             with np.errstate(all="ignore"):
                 if [token.text for token in tokens[:3]] == ["=", "load", "("]:
                     (self.variables[name],) = self._load(tokens[2:], text_only=True).values()
                 elif expression.accept("("):
-                    array = expression.variable(name)
-                    indices = expression.indices(array)
-                    expression.expect("=")
-                    self.variables[name] = arrays.put(array, indices, expression.whole())
+                    self._put(name, expression)
                 else:
                     expression.expect("=")
-                    self.variables[name] = expression.whole()
+                    # A copy, since `_put` changes a variable in place.
+                    self.variables[name] = np.array(expression.whole(), order="F")
         except Unread as earlier:
             self.variables[name] = Unread(earlier.reason)
         except InputError:
             raise
         except ValueError as error:
             self.variables[name] = Unread(f"line {self.line}: {error}")
+
+    def _put(self, name: str, expression: Expression) -> None:
+        """name(indices) = values, which may also make the variable."""
+        old = expression.variable(name) if name in self.variables else np.empty((0, 0))
+        indices = expression.indices(old)
+        expression.expect("=")
+        self.variables[name] = new = indexing.put(old, indices, expression.whole())
+        if new is not old:
+            self._spend(max(0, new.size - old.size) + old.size // _MOVES_A_UNIT)
 
     def _load(self, tokens: list[Token], text_only: bool = False) -> dict[str, Array]:
         """`load name.dat` or `load('name.mat')`, for a file beside the script or below it."""
@@ -91,18 +100,14 @@ class _Script:
         path = self.folder / (name if name.suffix else f"{name}.mat")
         if name.is_absolute() or ".." in name.parts or not path.is_file():
             raise ValueError(f"there is no file {name} to load in the script's folder")
-        self._spend(10_000 + 10 * path.stat().st_size)
+        self._spend(_WORK_TO_OPEN + _WORK_A_BYTE * path.stat().st_size)
         if path.suffix != ".mat":
-            with warnings.catch_warnings(action="ignore"):
-                lines = path.read_text(encoding="utf-8-sig", errors="replace").replace(",", " ").split("\n")
-                return {name.stem: np.loadtxt(lines, comments="%", ndmin=2)}
+            return {name.stem: plain_numbers(path.read_text(encoding="utf-8-sig", errors="replace"))}
         if text_only:
             raise ValueError("structures are not supported")
-        return {name: self._charge(value) for name, value in read_mat(path).items()}
-
-    def _charge(self, array: Array) -> Array:
-        self._spend(array.size)
-        return array
+        loaded = read_mat(path)
+        self._spend(sum(value.size for value in loaded.values()))
+        return loaded
 
     def _spend(self, work: int) -> None:
         self.work += work

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
+from dsge import matlab
 from redform.errors import InputError
 
 MOST_TOKENS = 500_000
@@ -19,8 +21,9 @@ _TOKEN = re.compile(
       | (?P<sign>\.[*/^'] | [<>=~]= | .)""",
     re.VERBOSE | re.DOTALL,
 )
-_STRING = re.compile(r"""'(?:[^'\n]|'')*+'|"[^"\n]*+" """.strip())
-_PLAIN_MATRIX = re.compile(r"\[((?:[-+0-9\s,;eE]++|\.\.\.[ \t]*+\n|\.|NaN|nan|%[^\n]*+)*+)\]")
+_STRING = re.compile(matlab.STRING)
+_REMARK = r"\.\.\.[^\n]*+\n|%[^\n]*+|#[^\n]*+"
+_PLAIN_MATRIX = re.compile(rf"\[((?:[-+0-9\s,;eEdD]++|{_REMARK}|\.|NaN|nan|Inf)*+)\]")
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -81,8 +84,10 @@ def _read(text: str, position: int, transposes: bool) -> tuple[Token | None, int
     """The token at `position`, or None for space, and where it ends."""
     if not transposes and (match := _STRING.match(text, position)):
         return Token("value", match[0], match[0][1:-1].replace("''", "'")), match.end()
-    if (match := _PLAIN_MATRIX.match(text, position)) and (matrix := _plain_matrix(match[1])) is not None:
-        return Token("value", "[...]", matrix), match.end()
+    if match := _PLAIN_MATRIX.match(text, position):
+        # The usual case, read in bulk. One that holds arithmetic or is ragged is for the parser to work out or refuse.
+        with suppress(ValueError):
+            return Token("value", "[...]", plain_numbers(match[1])), match.end()
     match = _TOKEN.match(text, position)
     assert match and match.lastgroup
     if match.lastgroup == "number":
@@ -90,14 +95,10 @@ def _read(text: str, position: int, transposes: bool) -> tuple[Token | None, int
     return None if match.lastgroup == "space" else Token(match.lastgroup, match[0]), match.end()
 
 
-def _plain_matrix(body: str) -> np.ndarray | None:
-    """The usual case, read in bulk. None if it holds arithmetic or is ragged, for the parser to work out or refuse."""
-    body = re.sub(r"\.\.\.[ \t]*\n|%[^\n]*", " ", body).replace(",", " ").replace(";", "\n")
-    widths = {len(row.split()) for row in body.split("\n")} - {0}
-    try:
-        return np.array(body.split(), float).reshape(-1, *widths) if len(widths) == 1 else None
-    except ValueError:
-        return None
+def plain_numbers(text: str) -> np.ndarray:
+    """Rows of numbers, as between square brackets or in a file to load. Anything else is a ValueError."""
+    text = re.sub(_REMARK, " ", text).translate(str.maketrans(",;dD", " \nee"))
+    return np.loadtxt(text.split("\n"), ndmin=2, comments=None) if text.strip() else np.empty((0, 0))
 
 
 def _begins_element(token: Token, following: str) -> bool:

@@ -42,3 +42,12 @@ replaced = a; replaced(:, 1) = [8 9];
 shorter = v; shorter([1 end]) = [];
 fewer = a; fewer(:, 2) = []; fewer(1, :) = [];
 gone = 1; clear gone
+by_columns(:, 1) = [1 2 3]; by_columns(:, 3) = [4; 5; 6];
+by_rows(1, :) = [1; 2]; by_rows(2, :) = [3 4]; by_rows(4, :) = 5;
+by_block(:, 2:3) = a';
+by_entries(2) = 7; by_entries(end + 1) = 8;
+longer = v'; longer(6) = 9;
+kept = v; alias = kept; alias(1) = 0; turned = kept'; turned(2) = 0;
+reversed = v; reversed(:) = reversed(end:-1:1);
+fortran = [1D2 -2.5d-1 # Octave's remark
+  3 4];

@@ -43,6 +43,11 @@ def test_files_beside_the_script_are_loaded(read, tmp_path):
     assert read("load raw.dat; load more\n w = load('raw.dat'); y = raw(:, 2) + z + w(1);").tolist() == [[13], [25]]
 
 
+def test_a_long_script_may_set_one_row_at_a_time(read):
+    rows = "".join(f"y({row}, :) = [{row} 2 3 4 5 6 7 8 9 Inf];\n" for row in range(1, 4001))
+    assert read("set_dynare_seed('default');\n" + rows)[:, 0].tolist() == list(range(1, 4001))
+
+
 def test_what_is_not_understood_matters_only_if_it_is_used(read):
     assert read("t = dates('1980Q1');\ns.x = 2;\ny = [1 2];\nplot(t, y)").tolist() == [[1, 2]]
 
@@ -61,6 +66,9 @@ def test_what_is_not_understood_matters_only_if_it_is_used(read):
         ("y = [1 2\n3];", "line 1: the rows"),
         ("\ny = [1 2\n3 4", "line 2: a bracket"),
         ("y = [1 2]; y = y(3);", "index 3 is not a whole number from 1 to 2"),
+        ("y = [1 2; 3 4]; y(5) = 1;", "cannot grow"),
+        ("y = [1 2 3]; y(1:3) = [1 2];", "differ in size"),
+        ("y(4e6, 4e6) = 1;", "up to 5,000,000"),
         ("y = log([1 -1]);", "negative"),
         ("y = reshape(1:6, 4, 2);", "cannot reshape"),
         ("y = mean([1 2], 1);", "mean is not supported with 2 arguments"),
@@ -72,7 +80,7 @@ def test_what_is_not_understood_matters_only_if_it_is_used(read):
         ("x = 1:4e6;" + "y = x + x;" * 99, "handles over"),
         ("y = " + "(" * 5000, "nested over"),
     ],
-    ids=range(21),
+    ids=range(24),
 )
 def test_refusals_name_the_line_and_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
