@@ -87,11 +87,14 @@ class Restriction:
 class Covariance:
     """Calibrated second moments of shocks or measurement errors. Whatever is not listed is zero.
 
-    They are kept as standard deviations and correlations, so that a draw of one leaves the others alone.
+    They are kept as standard deviations and correlations, so that a draw of one leaves the others alone. As in
+    Dynare, a pair that the file gives as a covariance keeps that covariance instead.
     """
 
     stderr: Mapping[str, float] = field(default_factory=dict)
     correlation: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    fixed: Mapping[tuple[str, str], float] = field(default_factory=dict, metadata={"hash_if_set": True})
+    """The covariances of those pairs. `correlation` has their value at the calibration."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """From expanded text to a `Specification`."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,44 +8,41 @@ from pathlib import Path
 from dsge.errors import ModelError, Place
 from dsge.language.calibration.notes import notes
 from dsge.language.calibration.script import Script
-from dsge.language.calibration.values import Calibration, Entry
-from dsge.language.expressions.builtins import symbolic
+from dsge.language.calibration.values import Calibration
 from dsge.language.expressions.functions import Functions, Library
 from dsge.language.mathematics.dynamics import Dynamics
 from dsge.language.mathematics.states import states
-from dsge.language.mathematics.steady_state import ClosedForm, missing_steady_state_file, user_steady_state
+from dsge.language.mathematics.steady_state import closed_form, observation_trends
 from dsge.language.parsing import keywords
 from dsge.language.parsing.scanner import Scanner, Statement
 from dsge.language.parsing.source import Line, Source
-from dsge.language.parsing.syntax import Apply, Parsed, parse
 from dsge.language.structure.model_block import ModelBlock
 from dsge.language.structure.symbols import Symbols
-from dsge.priors import Priors
-from dsge.specification import Assignment, Call, Expression, Specification
+from dsge.specification import Command, Specification
 
-_DOTTED_PRIOR = re.compile(r"[\w\s,.()\[\]]+\.prior\s*\(\s*\w+\s*=")
+_DOTTED_PRIOR = re.compile(r"[\w\s,.()\[\]]{1,200}\.prior\s*\(\s*\w+\s*=")
 
 
 def read_specification(
     lines: Sequence[Line], name: str, functions: Functions, path: Path | None, anchor: int = 0
 ) -> Specification:
     """The model as it stands at the computing command in position `anchor`."""
-    symbols, folder = Symbols(), path and path.parent
-    block = ModelBlock(symbols)
+    symbols = Symbols()
+    block, calibration = ModelBlock(symbols), Calibration(symbols, Library(functions))
     # Declarations come first, as change_type and the like also bear on the statements above them.
     statements = list(_read_structure(Source(lines), block))
     _check_counts(block, Place(str(path or name), 1))
-    script = Script(Calibration(symbols, Library(functions)), folder, anchor)
+    script = Script(calibration, path and path.parent, anchor)
     for statement in statements:
         script.follow(statement)
-    _refuse_simple_rule(script)
-    script.moments.require_observed(script.observed)
-    calibration, priors = script.calibration, _priors(script)
-    _fill_missing_parameters(calibration, priors)
+    commands = tuple(script.timeline.commands)
+    _refuse_simple_rule(commands, anchor)
+    priors = script.finish()
     dynamics = Dynamics(block, calibration)
     auxiliaries = dynamics.auxiliaries
-    closed_form, trends = _closed_form(script, name, path), dict(_observation_trends(script))
-    changes = anchor or any(command.calibration for command in script.commands)
+    steady_state_model = closed_form(script.kept.get("steady_state_model"), calibration, name, path)
+    trends = dict(observation_trends(script.kept.get("observation_trends", ()), calibration))
+    changes = anchor or any(command.calibration for command in commands)
     return Specification(
         name=name,
         variables=symbols.of("var"),
@@ -59,7 +55,7 @@ def read_specification(
         state_labels=auxiliaries.state_labels,
         auxiliary_steady_state=tuple(auxiliaries.steady_state),
         linear=block.linear,
-        steady_state_model=closed_form,
+        steady_state_model=steady_state_model,
         initial_values=(*calibration.formulas("varexo"), *calibration.formulas("var")),
         static_equations=dynamics.static_equations,
         functions=calibration.functions.used,
@@ -69,7 +65,7 @@ def read_specification(
         observed=tuple(script.observed),
         observation_trends=trends,
         restrictions=tuple(script.restrictions),
-        commands=tuple(script.commands),
+        commands=commands,
         calibration=anchor,
         reread=partial(read_specification, lines, name, functions, path) if changes else None,
         long_names=symbols.long_names,
@@ -85,7 +81,7 @@ def _read_structure(source: Source, block: ModelBlock) -> Iterator[Statement]:
     for statement in Scanner(source, block.symbols.kinds):
         if statement.kind in keywords.OPTIMAL_POLICY:
             raise _optimal_policy(statement.kind, statement.span.place)
-        if _DOTTED_PRIOR.match(statement.span.text[:200]):
+        if _DOTTED_PRIOR.match(statement.span.text):
             message = "Priors of the form name.prior(...) are not supported. Write them in an estimated_params block."
             raise ModelError(message, statement.span.place)
         if statement.kind in keywords.DECLARATIONS:
@@ -104,10 +100,10 @@ def _optimal_policy(command: str, place: Place) -> ModelError:
     )
 
 
-def _refuse_simple_rule(script: Script) -> None:
+def _refuse_simple_rule(commands: Sequence[Command], anchor: int) -> None:
     """If `osr` is the first to solve the model, or stands before the anchor, the calibration is only its start."""
-    solving = [command for command in script.commands if command.name not in ("steady", "check")]
-    for command in (*solving[:1], *script.commands[: script.anchor]):
+    solving = [command for command in commands if command.name not in ("steady", "check")]
+    for command in (*solving[:1], *commands[:anchor]):
         if command.name == "osr":
             raise _optimal_policy("osr", command.place)
 
@@ -119,49 +115,3 @@ def _check_counts(block: ModelBlock, top: Place) -> None:
     if n_equations != (n_variables := len(block.symbols.of("var"))):
         message = f"The model has {n_equations} equation(s) for {n_variables} endogenous variable(s)."
         raise ModelError(f"{message} Each variable needs one.", block.opening.place)
-
-
-def _priors(script: Script) -> Priors:
-    def calibrated(names: tuple[str, ...], kind: str) -> float:
-        if kind == "parameter":
-            return script.calibration.value(names[0])
-        moments = script.moments.covariance(script.calibration.symbols.kinds[names[0]])
-        if len(names) == 1:
-            return moments.stderr.get(names[0], math.nan)
-        return moments.correlation.get((names[0], names[1]), moments.correlation.get((names[1], names[0]), math.nan))
-
-    return script.estimated.priors(list(script.observed), calibrated)
-
-
-def _fill_missing_parameters(calibration: Calibration, priors: Priors) -> None:
-    """A parameter without a value takes its start in estimation."""
-    for name in priors.deep:
-        if math.isnan(calibration.value(name)):
-            prior = priors[name]
-            calibration.assign(name, Entry.plain(prior.initial, prior.place or Place(name)))
-
-
-def _closed_form(script: Script, name: str, path: Path | None) -> tuple[Assignment | Call, ...] | None:
-    """As in Dynare, a steady-state file takes precedence over the block."""
-    calibration, stem = script.calibration, f"{name}_steadystate"
-    function_name = stem if stem.isidentifier() else "steadystate"
-    for known in (stem, "steadystate"):
-        if function := calibration.functions.supplied.get(known):
-            return (user_steady_state(known, function, calibration, Place(str(path or name))),)
-    if path and (file := path.with_name(f"{stem}.m")).is_file():
-        raise missing_steady_state_file(function_name, Place(str(file), 1))
-    if "steady_state_model" not in script.kept:
-        return None
-    return ClosedForm(script.kept["steady_state_model"], calibration).steps
-
-
-def _observation_trends(script: Script) -> Iterator[tuple[str, Expression]]:
-    symbols = script.calibration.symbols
-    for line in script.kept.get("observation_trends", ()):
-        node = parse("expression", line)
-        if not isinstance(node, Apply) or len(node.arguments) != 1 or node.second:
-            raise ModelError("A line of observation_trends has the form 'y(slope);'.", line.place)
-        slope = symbolic(ClosedForm((), script.calibration).evaluate(Parsed(node.arguments[0], line)))
-        for name in sorted(map(str, slope.free_symbols)):
-            symbols.require(name, ("parameters",), line)
-        yield symbols.require(node.name, ("var",), line), slope

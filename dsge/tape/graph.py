@@ -7,6 +7,7 @@ SymEngine has none for kinks or for a user's function.
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import symengine as se
@@ -120,17 +121,14 @@ class Scope:
 
     def _combine(self, expression: Expression, arguments: list[Value]) -> Value:
         graph = self.graph
-        nodes = [argument.node for argument in arguments]
         if expression.is_Symbol:
             if expression.name not in self.bindings:
                 raise ModelError(f"'{expression.name}' is used before it has a value. Declare it, or assign it first.")
             return self.bindings[expression.name]
         if expression.is_Add:
-            return self._chain(reduce(graph.add, nodes), arguments, lambda _: graph.one)
+            return self._chain(reduce(graph.add, (a.node for a in arguments)), arguments, lambda _: graph.one)
         if expression.is_Mul:
-            return self._chain(
-                reduce(graph.multiply, nodes), arguments, lambda i: reduce(graph.multiply, nodes[:i] + nodes[i + 1 :])
-            )
+            return self._product(arguments)
         if expression.is_Pow:
             return self._power(expression, *arguments)
         if isinstance(expression, se.FunctionSymbol):
@@ -138,6 +136,15 @@ class Scope:
         if not arguments:
             return Value(graph.constant(_real(expression)))
         return self._function(type(expression).__name__.lower(), arguments)
+
+    def _product(self, factors: list[Value]) -> Value:
+        """The slope by a factor is the product of those before it times the product of those after it."""
+        graph, nodes = self.graph, [factor.node for factor in factors]
+        before = list(accumulate(nodes, graph.multiply, initial=graph.one))
+        if not any(factor.gradient for factor in factors):
+            return Value(before[-1])
+        after = list(accumulate(nodes[:0:-1], graph.multiply, initial=graph.one))[::-1]
+        return self._chain(before[-1], factors, lambda i: graph.multiply(before[i], after[i]))
 
     def _power(self, expression: Expression, base: Value, exponent: Value) -> Value:
         graph = self.graph

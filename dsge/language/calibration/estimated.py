@@ -1,13 +1,13 @@
 """The `estimated_params` blocks."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container
 from dataclasses import replace
 
 from dsge.errors import ModelError
 from dsge.language.parsing.scanner import Statement
 from dsge.language.parsing.source import Span
-from dsge.language.parsing.syntax import Name, Node, Parsed, parse, parse_command
+from dsge.language.parsing.syntax import Name, Node, Parsed, parse, parse_flags
 from dsge.language.structure.symbols import Symbols
 from dsge.priors import Prior, Priors
 from dsge.priors.shapes import SHAPES, fit_law
@@ -28,7 +28,7 @@ class Estimated:
         return list(self._priors)
 
     def read(self, block: Statement) -> None:
-        options = {option.lower() for option in parse_command(block.arguments)[0]}
+        options = parse_flags(block.arguments)
         if "overwrite" in options:
             self._priors.clear()
         if "use_calibration" in options:
@@ -49,15 +49,16 @@ class Estimated:
                 raise ModelError(f"'{prior.name}' is estimated twice.", line.place)
             self._priors[prior.name] = self._describe(prior, fields, line)
 
-    def priors(self, observed: Sequence[str], calibrated: Callable[[tuple[str, ...], str], float]) -> Priors:
-        """`calibrated` gives the calibration of the names in a target of some kind."""
+    def priors(self, observed: Container[str], calibrated: Callable[[str, tuple[str, ...]], float]) -> Priors:
+        """`calibrated` gives the calibration of an entry, from its kind and the names that it is about."""
         priors = dict(self._priors)
         for name, prior in self._priors.items():
             unobserved = [each for each in self._targets[name] if each not in observed]
             if prior.kind.startswith("measurement") and unobserved:
                 raise ModelError(f"'{unobserved[0]}' has a measurement error but is not in varobs.", prior.place)
-            value = calibrated(self._targets[name], prior.kind)
-            if name in self._start_at_calibration and prior.lower <= value <= prior.upper or math.isnan(prior.initial):
+            value = calibrated(prior.kind, self._targets[name])
+            wanted = name in self._start_at_calibration and prior.lower <= value <= prior.upper
+            if wanted or math.isnan(prior.initial):
                 priors[name] = replace(prior, initial=value)
         return Priors(priors.values())
 

@@ -11,31 +11,27 @@ from functools import cache
 from pathlib import Path
 
 from dsge.errors import ModelError
-from dsge.language.calibration.values import Calibration, Entry, Unknown
+from dsge.language.calibration.values import Calibration, Unknown
 from dsge.language.expressions.builtins import FUNCTIONS
 from dsge.language.parsing import keywords
 from dsge.language.parsing.scanner import MATLAB_STRING
 from dsge.language.parsing.source import Span, read_lines
-from dsge.language.parsing.syntax import Parsed, parse
+from dsge.language.parsing.syntax import parse_expression
+from dsge.matlab import HARMLESS
 from redform.errors import suggestion
 
 _OPENERS = {"if", "for", "parfor", "while", "switch", "try", "function"}
 _BRANCHES = {"else", "elseif", "case", "otherwise", "catch", "break", "continue"}
 _CLOSERS = {"end", "endif", "endfor", "endwhile", "endswitch", "end_try_catch", "endfunction"}
-_HARMLESS = frozenset(
+_LEAVE_THE_MODEL = HARMLESS | frozenset(
     """
-    addpath rmpath path cd mkdir delete copyfile save diary close clc clear clearvars clf format more warning error
-    assert tic toc pause beep rng rand randn global pkg who whos help disp display fprintf sprintf printf skipline
-    fclose figure plot subplot title xlabel ylabel legend hold grid axis set drawnow print saveas M_ oo_ options_
-    bar barh area line hist histogram scatter stairs stem surf mesh contour semilogx semilogy loglog fill patch text
-    xlim ylim zlim zlabel xline yline xticks yticks box colorbar colormap orient sgtitle savefig exportgraphics
-    tiledlayout nexttile fwrite csvwrite dlmwrite xlswrite writetable writematrix dyntable dyn_saveas dyn_latex_table
+    cd delete copyfile clear clearvars error global M_ oo_ options_ dyntable dyn_saveas dyn_latex_table
     send_endogenous_variables_to_workspace send_exogenous_variables_to_workspace send_irfs_to_workspace
-    trace_plot generate_trace_plots mh_autocorrelation_function datatomfile get_irf get_mean get_param_by_name
-    write_latex_parameter_table write_latex_definitions write_latex_prior_table collect_latex_files dynare_version
+    trace_plot generate_trace_plots mh_autocorrelation_function get_irf get_mean get_param_by_name
+    write_latex_parameter_table write_latex_definitions write_latex_prior_table collect_latex_files
     """.split()  # noqa: SIM905
 )
-_KNOWN = _HARMLESS | _OPENERS | _BRANCHES | _CLOSERS | set(FUNCTIONS)
+_KNOWN = _LEAVE_THE_MODEL | _OPENERS | _BRANCHES | _CLOSERS | set(FUNCTIONS)
 _MARK = re.compile(rf"{MATLAB_STRING}|[<>~=!]=|[-+*/^]?=|[()\[\]{{}};,]")
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*+")
 _SET_PARAMETER = re.compile(r"""\s*set_param_value\s*\(\s*['"](\w+)['"]\s*,(.*)\)\s*""", re.DOTALL)
@@ -58,7 +54,8 @@ class Outcome:
 
 class Matlab:
     def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+        self._files = {path.stem: path for path in folder.glob("*.m") if path.is_file()} if folder else {}
+        """The MATLAB files beside the model, by name."""
         self._brackets = 0
         self._outcome = Outcome()
         self._changes_model = cache(self._file_changes_model)
@@ -114,7 +111,7 @@ class Matlab:
             return True
         if _RUNS_CODE.search(code) or _MODEL_STATE.search(code[: equals or 0]) or any(map(self._changes_model, names)):
             raise _might_change(statement)
-        if head in _OPENERS | _BRANCHES and any(name in ("load", "run") or self._file(name) for name in names[1:]):
+        if head in _OPENERS | _BRANCHES and any(name in ("load", "run") or name in self._files for name in names[1:]):
             raise _might_change(statement)  # `else my_script` needs no comma
         if equals is not None:
             return self._assign(statement, code[:equals], calibration)
@@ -131,35 +128,26 @@ class Matlab:
             return False
         self._outcome.assigned.append(name)
         try:
-            calibration.assign_workspace(name, _evaluate(statement.part(len(target) + 1), calibration))
-        except ModelError:
-            calibration.assign_workspace(name, unknown)
-        return calibration.workspace[name] is not unknown
+            entry = calibration.attempt(parse_expression(statement.part(len(target) + 1)), in_matlab=True)
+        except ModelError:  # a matrix, a text, or other syntax that only MATLAB has
+            entry = None
+        calibration.assign_workspace(name, entry or unknown)
+        return entry is not None
 
     def _set_parameter(self, name: str, statement: Span, value: Span, calibration: Calibration) -> None:
         calibration.symbols.require(name, ("parameters",), statement)
         self.refuse_if_conditional(statement)
         self._outcome.parameters_set.append(name)
         try:
-            calibration.assign_parameter(name, _evaluate(value, calibration))
+            calibration.assign_parameter(name, calibration.entry(parse_expression(value), in_matlab=True))
         except ModelError as error:
             raise _might_change(statement, f" Its value cannot be computed: {error}") from None
 
-    def _file(self, name: str) -> Path | None:
-        """The MATLAB file of that name beside the model. MATLAB's names have at most 63 characters."""
-        if self._folder and len(name) <= 63 and (path := self._folder / f"{name}.m").is_file():
-            return path
-        return None
-
     def _file_changes_model(self, name: str) -> bool:
-        if (path := self._file(name)) is None:
+        if name not in self._files:
             return False
-        lines = (line.text.partition("%")[0] for line in read_lines(path))
+        lines = (line.text.partition("%")[0] for line in read_lines(self._files[name]))
         return any(_RUNS_CODE.search(line) or _MODEL_STATE.search(line.rpartition("=")[0]) for line in lines)
-
-
-def _evaluate(span: Span, calibration: Calibration) -> Entry:
-    return calibration.entry(Parsed(parse("expression", span), span), in_matlab=True)
 
 
 def _misspelling(word: str) -> str:

@@ -3,26 +3,28 @@
 from collections.abc import Iterator
 
 from dsge.language.calibration.script import Script
+from dsge.language.calibration.timeline import Timeline
 from dsge.priors import Priors
 from dsge.priors.laws import PowerGamma
 
 _FOLLOWED = ("estimation", "dynare_sensitivity", "sensitivity")
 
 
-def _which_calibration(script: Script) -> str:
-    command, changes = script.commands[script.anchor], script.late_changes
+def _which_calibration(timeline: Timeline) -> str:
+    commands, anchor, changes = timeline.commands, timeline.anchor, timeline.late_changes
+    command = commands[anchor]
     used = f"The calibration is the one that stands at {command.name} on line {command.place.line}."
     if not changes:
         return used
     more = f", and in {len(changes) - 1} more places" if len(changes) > 1 else ""
-    later = [each.name for each in script.commands if each.calibration > script.anchor and each.name in _FOLLOWED]
+    later = [each.name for each in commands if each.calibration > anchor and each.name in _FOLLOWED]
     follows = f" Its later {later[0]} command follows that." if later else ""
     return f"{used} The file changes its calibration, or may do so, after that ({changes[0]}{more}).{follows}"
 
 
 def notes(script: Script, priors: Priors) -> Iterator[str]:
-    if script.anchor or script.late_changes:
-        yield _which_calibration(script)
+    if script.timeline.anchor or script.timeline.late_changes:
+        yield _which_calibration(script.timeline)
     if drawn := [name for name in priors.deep if name in script.shock_parameters]:
         yield (
             f"The shocks block uses {', '.join(drawn)}. As in Dynare, the sizes of shocks keep their calibration and "

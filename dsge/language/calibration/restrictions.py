@@ -9,7 +9,7 @@ from typing import Any
 from dsge.errors import ModelError
 from dsge.language.parsing.scanner import Statement
 from dsge.language.parsing.source import Span
-from dsge.language.parsing.syntax import MAX_DATE, Parsed, parse, parse_command
+from dsge.language.parsing.syntax import MAX_DATE, Parsed, parse, parse_flags
 from dsge.language.structure.symbols import Symbols
 from dsge.specification import Restriction
 
@@ -20,7 +20,7 @@ _SIGNS = {"+": (0.0, math.inf), "-": (-math.inf, 0.0)}
 
 def read_restrictions(block: Statement, symbols: Symbols, number: Callable[[Parsed], float]) -> Iterator[Restriction]:
     is_irf = block.kind == "irf_calibration"
-    relative = "relative_irf" in map(str.lower, parse_command(block.arguments)[0])
+    relative = "relative_irf" in parse_flags(block.arguments)
     for line in block.lines:
         with_comma = replace(line, text=_SPACED_INTERVAL.sub(r"\1,", line.text))
         (variable, horizons), (other, lags), interval = parse("restriction", with_comma)

@@ -2,17 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dsge.errors import ModelError, Place
 from dsge.language.parsing.scanner import Statement
 from dsge.language.parsing.source import Span
-from dsge.language.parsing.syntax import Parsed, parse, parse_command
+from dsge.language.parsing.syntax import Parsed, parse, parse_expression, parse_flags
 from dsge.language.structure.symbols import Symbols
 from dsge.specification import Covariance
 
 _HEAD = re.compile(r"(var|corr|stderr|periods|values|add|multiply)\b", re.IGNORECASE)
+_ROUNDING = 1e-9
 
 
 class _Setting(NamedTuple):
@@ -30,7 +31,7 @@ class Moments:
         self._stated_correlations: dict[tuple[str, str], float] = {}
 
     def read_block(self, block: Statement) -> None:
-        options = {option.lower() for option in parse_command(block.arguments)[0]}
+        options = parse_flags(block.arguments)
         if options & {"surprise", "learnt_in"}:
             return
         if "overwrite" in options:
@@ -39,8 +40,9 @@ class Moments:
         for setting in sorted(self._settings(block.lines), key=lambda setting: setting.kind == "corr"):
             self._set(setting)
 
-    def read_matrix(self, span: Span) -> None:
+    def read_matrix(self, statement: Statement) -> None:
         """The upper or the lower triangle of the shocks' covariance."""
+        span = statement.arguments
         rows, shocks = parse("matrix", span), self._symbols.of("varexo")
         lengths, rising = [len(row) for row in rows], list(range(1, len(shocks) + 1))
         if lengths not in (rising, rising[::-1]):
@@ -49,20 +51,42 @@ class Moments:
             for j, node in enumerate(row, start=0 if lengths == rising else i):
                 self._set(_Setting("var", (shocks[i], shocks[j]), Parsed(node, span)))
 
+    def calibrated(self, names: tuple[str, ...]) -> float:
+        """The standard error of one name, or the correlation of two; NaN if none is given."""
+        a, b = min(names), max(names)
+        if (a, b) not in self._covariances:
+            return math.nan
+        if a == b:
+            return self._stderr(a)
+        scale = self._stderr(a) * self._stderr(b)
+        return self._covariances[a, b][0] / scale if scale else self._stated_correlations.get((a, b), 0.0)
+
+    def fill_sizes(self, starts: Mapping[str, float]) -> None:
+        """A shock with a covariance but no variance takes the standard error at which its estimation starts."""
+        for names, (covariance, place) in list(self._covariances.items()):
+            for name in names:
+                if covariance and not self._stderr(name) and starts.get(name, 0) > 0:
+                    self._covariances[name, name] = starts[name] * starts[name], place
+
     def covariance(self, kind: str) -> Covariance:
         """Of the shocks ("varexo") or of the measurement errors ("var")."""
         order = {name: position for position, name in enumerate(self._symbols.of(kind))}
         stderr = {name: self._stderr(name) for name in order if (name, name) in self._covariances}
-        correlation = {}
+        correlation, fixed = {}, {}
         for (a, b), (covariance, place) in self._covariances.items():
             if a == b or a not in order:
                 continue
-            scale = self._stderr(a) * self._stderr(b)
-            if abs(covariance) > scale * (1 + 1e-9):
-                raise ModelError(f"This makes the correlation of '{a}' and '{b}' larger than 1 in size.", place)
+            if abs(covariance) > self._stderr(a) * self._stderr(b) * (1 + _ROUNDING):
+                raise ModelError(
+                    f"This makes the correlation of '{a}' and '{b}' larger than 1 in size, as their standard errors "
+                    f"are {self._stderr(a):g} and {self._stderr(b):g}. Raise those, or lower the covariance.",
+                    place,
+                )
             pair = (a, b) if order[a] < order[b] else (b, a)
-            correlation[pair] = covariance / scale if scale else self._stated_correlations.get((a, b), 0.0)
-        return Covariance(stderr, correlation)
+            correlation[pair] = self.calibrated(pair)
+            if covariance and (a, b) not in self._stated_correlations:
+                fixed[pair] = covariance
+        return Covariance(stderr, correlation, fixed)
 
     def require_observed(self, observed: Container[str]) -> None:
         for names, (_, place) in self._covariances.items():
@@ -84,6 +108,8 @@ class Moments:
                 raise ModelError(f"A correlation lies between -1 and 1, but this one is {value:g}.", place)
             self._stated_correlations[a, b] = value
             value *= self._stderr(a) * self._stderr(b)
+        else:
+            self._stated_correlations.pop((a, b), None)
         if not math.isfinite(value) or (a == b and value < 0):
             raise ModelError(f"This gives '{a}' a variance or covariance of {value:g}. Is a value missing?", place)
         self._covariances[a, b] = value, place
@@ -107,7 +133,7 @@ class Moments:
             elif subject is None:
                 raise ModelError(f"'{word}' must follow a line 'var name;'.", line.place)
             elif word == "stderr":
-                yield _Setting(word, subject, Parsed(parse("expression", rest), rest))
+                yield _Setting(word, subject, parse_expression(rest))
             # The other lines give a deterministic path, which leaves the solution as it is.
 
     def _names(self, first: str, second: str, span: Span) -> tuple[str, str]:

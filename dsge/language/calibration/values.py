@@ -9,17 +9,18 @@ import copy
 import math
 from collections import ChainMap, defaultdict
 from collections.abc import MutableMapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from lark import Token
 
-from dsge.errors import Place
+from dsge.errors import ModelError, Place
 from dsge.language.expressions.builtins import Value, symbolic
 from dsge.language.expressions.functions import Library, call_user, missing_function
 from dsge.language.expressions.scope import CONSTANTS, Scope
 from dsge.language.parsing.syntax import Apply, Parsed
-from dsge.language.structure.symbols import Symbols
+from dsge.language.structure.symbols import WITH_VALUES, Symbols
 from dsge.specification import Assignment, symbol
 from redform.errors import suggestion
 
@@ -54,11 +55,14 @@ class Calibration:
         """Parameters and the initial values of variables, in the order of their last assignment."""
         self.workspace: dict[str, Entry | Unknown] = {}
         self._dependents: dict[str, set[str]] = defaultdict(set)
-        """By parameter: the names whose formula has ever used it. Copies share this."""
+        """By parameter: the names whose formula has used its present value."""
+        self._fresh: set[str] = set()
+        """The names assigned in the workspace since it was last forgotten."""
 
     def copy(self) -> "Calibration":
         other = copy.copy(self)
         other.declared, other.workspace = dict(self.declared), dict(self.workspace)
+        other._dependents, other._fresh = copy.deepcopy(self._dependents), set(self._fresh)
         return other
 
     def overlaid(self, entries: MutableMapping[str, Entry | Unknown]) -> "Calibration":
@@ -74,12 +78,18 @@ class Calibration:
             return entry.value
         return math.nan if self.symbols.kinds[name] == "parameters" else 0.0
 
-    def number(self, parsed: Parsed, *, in_matlab: bool = False) -> float:
-        return _Numbers(self, in_matlab).evaluate(parsed)
+    def number(self, parsed: Parsed) -> float:
+        return _Numbers(self).evaluate(parsed)
 
-    def entry(self, parsed: Parsed, *, in_matlab: bool = False) -> Entry:
-        value, formula = self.number(parsed, in_matlab=in_matlab), _Formulas(self, in_matlab).evaluate(parsed)
-        return Entry(value, _bounded(formula, value), parsed.span.place)
+    def entry(self, parsed: Parsed, *, in_matlab: bool = False, advise: bool = True) -> Entry:
+        value = _Numbers(self, in_matlab, advise).evaluate(parsed)
+        return Entry(value, _bounded(_Formulas(self, in_matlab).evaluate(parsed), value), parsed.span.place)
+
+    def attempt(self, parsed: Parsed, *, in_matlab: bool = False) -> Entry | None:
+        """The entry, if it can be computed. No time goes into advice that nobody will read."""
+        with suppress(ModelError):
+            return self.entry(parsed, in_matlab=in_matlab, advise=False)
+        return None
 
     def assign(self, name: str, entry: Entry | Unknown) -> None:
         """Set a declared name. Formulas that used its old value go on using that."""
@@ -95,9 +105,11 @@ class Calibration:
 
     def assign_workspace(self, name: str, entry: Entry | Unknown) -> None:
         self._store(self.workspace, name, entry)
+        self._fresh.add(name)
 
     def forget_workspace(self, place: Place) -> None:
-        self.workspace = dict.fromkeys(self.workspace, Unknown(place))
+        self.workspace.update(dict.fromkeys(self._fresh, Unknown(place)))
+        self._fresh.clear()
 
     def formulas(self, kind: str) -> list[Assignment]:
         """The assignments to names of one kind, in an order in which each can be computed from the parameters."""
@@ -113,7 +125,7 @@ class Calibration:
             self._dependents[parameter].add(name)
 
     def _pin(self, name: str, old: Value) -> None:
-        for other in list(self._dependents[name]):
+        for other in self._dependents.pop(name, ()):
             for entries in (self.declared, self.workspace):
                 if isinstance(entry := entries.get(other), Entry) and name in entry.parameters:
                     formula = symbolic(entry.formula).xreplace({symbol(name): symbolic(old)})
@@ -132,8 +144,8 @@ def _bounded(formula: Value, value: float) -> Value:
 
 
 class _Numbers(Scope):
-    def __init__(self, calibration: Calibration, in_matlab: bool) -> None:
-        self.calibration, self.in_matlab = calibration, in_matlab
+    def __init__(self, calibration: Calibration, in_matlab: bool = False, advise: bool = True) -> None:
+        self.calibration, self.in_matlab, self.advise = calibration, in_matlab, advise
 
     def name(self, name: Token) -> Value:
         return self.find(name).value
@@ -153,12 +165,11 @@ class _Numbers(Scope):
             return Entry.plain(calibration.value(name), place)
         if (constant := CONSTANTS.get(name.lower(), _MATLAB_CONSTANTS.get(name))) is not None:
             return Entry.plain(constant, place)
-        known = [*calibration.symbols.of("parameters"), *calibration.workspace]
+        known = [*calibration.symbols.of("parameters"), *calibration.workspace] if self.advise else []
         raise self.error(f"'{name}' has no value here. {suggestion(name, known)}", name)
 
     def is_declared(self, name: str) -> bool:
-        kind = self.calibration.symbols.kinds.get(name)
-        return not self.in_matlab and kind in ("parameters", "var", "varexo", "varexo_det")
+        return not self.in_matlab and self.calibration.symbols.kinds.get(name) in WITH_VALUES
 
     def apply(self, node: Apply) -> Value:
         if node.name in self.calibration.workspace:  # MATLAB indexes a variable, even one named like a function

@@ -11,6 +11,8 @@ from dsge.language.parsing.syntax import Apply, Chain, Name, Node, Parsed
 
 MAX_DEPTH = 200
 """Levels of operators and calls. Each takes up to four of Python's thousand frames."""
+MAX_FACTORS = 2_000
+"""SymEngine copies a product for each factor that it gains."""
 CONSTANTS = {"inf": float("inf"), "nan": float("nan")}
 
 
@@ -69,6 +71,8 @@ class Scope(ABC):
             for sign, term in chain.rest:
                 terms.append(self.value(term) if sign == "+" else multiply(-1.0, self.value(term)))
             return add(*terms)
+        if len(chain.rest) >= MAX_FACTORS:
+            raise ModelError(f"This product has more than the limit of {MAX_FACTORS:,} factors.", self.span.place)
         for operator, operand in chain.rest:
             result = OPERATORS[operator](result, self.value(operand))
         return result

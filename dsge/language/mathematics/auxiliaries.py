@@ -29,7 +29,9 @@ class Auxiliaries:
         self._undated: dict[Expression, Expression] = {}
 
     def variable(self, name: str, date: int, place: Place, label: Callable[[int], str] | None = None) -> Expression:
-        """An endogenous variable at a date other than 0. `label` names it at a date, as users write it."""
+        """An endogenous variable at a date. `label` names it at a date, as users write it."""
+        if date == 0:
+            return symbol(name)
         step, holder = (1 if date > 0 else -1), name
         for reached in range(step, date, step):
             next_holder = f"{name}.{'lead' if date > 0 else 'lag'}{abs(reached)}"

@@ -19,6 +19,7 @@ from dsge.language.expressions.scope import CONSTANTS, Scope
 from dsge.language.mathematics.auxiliaries import Auxiliaries
 from dsge.language.parsing.syntax import MAX_DATE, Apply, Node, Parsed
 from dsge.language.structure.model_block import ModelBlock, WrittenEquation
+from dsge.language.structure.symbols import EXOGENOUS
 from dsge.specification import Equation, symbol
 from redform.errors import suggestion
 
@@ -127,8 +128,8 @@ class Dynamics(Scope):
         if kind == "var":
             return self._variable(name, date if date is None else date - (name in self._symbols.predetermined))
         if kind == "varexo" and date is not None:
-            return self.auxiliaries.shock(str(name), date, self.span.place) if date else symbol(str(name))
-        if kind in ("varexo", "varexo_det"):
+            return self.auxiliaries.shock(str(name), date, self.span.place)
+        if kind in EXOGENOUS:
             return self._calibration.value(name)
         if kind in ("trend_var", "log_trend_var"):
             return self._trend(name, date or 0)
@@ -141,7 +142,7 @@ class Dynamics(Scope):
         if date is None:
             value = self.auxiliaries.steady(str(name))
         else:
-            value = self.auxiliaries.variable(str(name), date, self.span.place) if date else symbol(str(name))
+            value = self.auxiliaries.variable(str(name), date, self.span.place)
         if name not in self._symbols.trends:
             return value
         additive, deflator = self._symbols.trends[name]
@@ -165,18 +166,21 @@ class Dynamics(Scope):
             if key in self._expanding:
                 raise self.error(f"'{name}' is defined in terms of itself.", name)
             self._expanding.add(key)
-            outer = self._shift, self._size, self._deepest
-            self._shift, self._deepest, self._depth = shift, self._depth, self._depth + 1
-            value = self.evaluate(definition)
-            self._depth -= 1
-            self._expanded[key, shift] = _Expansion(value, self._size - outer[1], self._deepest - self._depth)
-            self._shift, self._size, self._deepest = outer
+            self._expanded[key, shift] = self._measured(definition, shift)
             self._expanding.remove(key)
         expansion = self._expanded[key, shift]
         self._size += expansion.size
         self._deepest = max(self._deepest, self._depth + expansion.height)
         self._check_limits(name, shift)
         return expansion.value
+
+    def _measured(self, definition: Parsed, shift: int | None) -> _Expansion:
+        """The value, with the size and the height that it adds. The counts are left as they were."""
+        outer_shift, size, deepest, depth = self._shift, self._size, self._deepest, self._depth
+        self._shift, self._deepest, self._depth = shift, depth, depth + 1
+        expansion = _Expansion(self.evaluate(definition), self._size - size, self._deepest - depth)
+        self._shift, self._size, self._deepest, self._depth = outer_shift, size, deepest, depth
+        return expansion
 
     def _expectation(self, information: int, inner: Parsed, name: Token) -> Value:
         """EXPECTATION(-k)(f) is a(-k), where a = f(+k) holds in expectation like any other equation."""

@@ -1,8 +1,9 @@
-"""The closed form of the steady state: a `steady_state_model` block, or the user's stand-in for a `_steadystate.m`."""
+"""The steady state in closed form, from `steady_state_model` or the user's function, and the trends around it."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from lark import Token
@@ -14,23 +15,48 @@ from dsge.language.expressions.functions import call_user, how_to_supply, missin
 from dsge.language.expressions.scope import CONSTANTS, Scope
 from dsge.language.parsing.source import Span
 from dsge.language.parsing.syntax import Apply, Name, Parsed, parse
-from dsge.specification import Assignment, Call, symbol
+from dsge.language.structure.symbols import EXOGENOUS
+from dsge.specification import Assignment, Call, Expression, symbol
 from redform.errors import suggestion
 
 
-class ClosedForm(Scope):
-    """`steps` are the block's assignments, in order."""
+def closed_form(
+    lines: Sequence[Span] | None, calibration: Calibration, name: str, path: Path | None
+) -> tuple[Assignment | Call, ...] | None:
+    """As in Dynare, a steady-state file takes precedence over the `lines` of the block."""
+    stem = f"{name}_steadystate"
+    for known in (stem, "steadystate"):
+        if function := calibration.functions.supplied.get(known):
+            return (_user_steady_state(known, function, calibration, Place(str(path or name))),)
+    if path and (file := path.with_name(f"{stem}.m")).is_file():
+        raise _missing_function(stem if stem.isidentifier() else "steadystate", file)
+    return None if lines is None else tuple(map(_Block(calibration).step, lines))
 
-    def __init__(self, lines: Sequence[Span], calibration: Calibration) -> None:
+
+def observation_trends(lines: Sequence[Span], calibration: Calibration) -> Iterator[tuple[str, Expression]]:
+    """Each observed variable that has a trend, with its slope in terms of the parameters."""
+    for line in lines:
+        node = parse("expression", line)
+        if not isinstance(node, Apply) or len(node.arguments) != 1 or node.second:
+            raise ModelError("A line of observation_trends has the form 'y(slope);'.", line.place)
+        slope = symbolic(_Block(calibration).evaluate(Parsed(node.arguments[0], line)))
+        for name in sorted(map(str, slope.free_symbols)):
+            calibration.symbols.require(name, ("parameters",), line)
+        yield calibration.symbols.require(node.name, ("var",), line), slope
+
+
+class _Block(Scope):
+    """Reads the assignments of `steady_state_model` in order, and knows the temporary names set so far."""
+
+    def __init__(self, calibration: Calibration) -> None:
         self._calibration, self._kinds = calibration, calibration.symbols.kinds
         self._temporary: set[str] = set()
-        self.steps = tuple(map(self._step, lines))
 
-    def _step(self, line: Span) -> Assignment | Call:
+    def step(self, line: Span) -> Assignment | Call:
         targets, node = parse("assignment", line)
         self.span, names = line, tuple(map(str, targets))
         for target in targets:
-            if self._kinds.get(target) in ("varexo", "varexo_det"):
+            if self._kinds.get(target) in EXOGENOUS:
                 raise self.error(f"'{target}' is exogenous. Set its steady state in an initval block.", target)
         step: Assignment | Call
         if len(names) == 1:
@@ -47,7 +73,7 @@ class ClosedForm(Scope):
         kind = self._kinds.get(name)
         if kind in ("var", "parameters") or name in self._temporary:
             return symbol(str(name))
-        if kind in ("varexo", "varexo_det"):
+        if kind in EXOGENOUS:
             return self._calibration.value(name)
         if name.lower() in CONSTANTS or name in self._calibration.workspace:
             return self._calibration.number(Parsed(Name(name), self.span))
@@ -79,15 +105,13 @@ class ByName:
         return tuple(found[name] for name in self.results)
 
 
-def missing_steady_state_file(name: str, place: Place) -> ModelError:
-    body = (
-        '"""Return the steady state of each variable, and any parameter that the file sets."""\n    return {...: ...}'
-    )
-    advice = how_to_supply(name, "parameters: dict[str, float]", body)
-    return ModelError(f"The steady state is computed by the MATLAB file {name}.m. {advice}", place)
+def _missing_function(name: str, file: Path) -> ModelError:
+    docstring = '"""Return the steady state of each variable, and any parameter that the file sets."""'
+    advice = how_to_supply(name, "parameters: dict[str, float]", f"{docstring}\n    return {{...: ...}}")
+    return ModelError(f"The steady state is computed by the MATLAB file {file.name}. {advice}", Place(str(file), 1))
 
 
-def user_steady_state(name: str, function: Callable[..., Any], calibration: Calibration, place: Place) -> Call:
+def _user_steady_state(name: str, function: Callable[..., Any], calibration: Calibration, place: Place) -> Call:
     """One call at the calibration shows which names the function sets. It gets the parameters that have a value."""
     symbols = calibration.symbols
     calibrated = {each: calibration.value(each) for each in symbols.of("parameters")}

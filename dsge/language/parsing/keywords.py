@@ -10,9 +10,10 @@ DECLARATIONS = _words("""
     change_type var_remove external_function
 """)
 SETTINGS = _words("varobs sigma_e load_params_and_steady_state model_remove model_options")
-BLOCKS = _words("""
+ESTIMATED = _words("estimated_params estimated_params_init estimated_params_bounds estimated_params_remove")
+BLOCKS = ESTIMATED | _words("""
     model model_replace steady_state_model initval endval shocks observation_trends irf_calibration moment_calibration
-    homotopy_setup estimated_params estimated_params_init estimated_params_bounds estimated_params_remove
+    homotopy_setup
 """)
 COMMANDS = _words("""
     steady check stoch_simul estimation dynare_sensitivity sensitivity identification simul osr method_of_moments

@@ -8,6 +8,7 @@ import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
+from dsge import matlab
 from dsge.errors import ModelError
 from dsge.language.parsing import keywords
 from dsge.language.parsing.source import Source, Span
@@ -16,7 +17,7 @@ MATLAB, ASSIGNMENT = "MATLAB line", "assignment"
 
 _COMMENT = r"(?://|%)[^\n]*+|/\*.*?\*/"
 _QUOTED = r"""'[^'\n]*+'|"[^"\n]*+"|\$[^$]*+\$"""
-MATLAB_STRING = r"""(?<![\w)\]}.'])'(?:[^'\n]|'')*+'|"[^"\n]*+\""""
+MATLAB_STRING = rf"""(?:(?<![\w)\]}}.'])|(?="))(?:{matlab.STRING})"""
 _GAP = re.compile(rf"(?:[\s;\ufeff]++|{_COMMENT})*+", re.DOTALL)
 _WORD = re.compile(r"[A-Za-z_]\w*+")
 _NOT_A_COMMAND = re.compile(r"[ \t]*+[=.]")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Line(NamedTuple):
     anchors: tuple[tuple[int, int], ...] = ((0, 0),)
 
     def place(self, offset: int = 0) -> Place:
-        here, there = max(anchor for anchor in self.anchors if anchor[0] <= offset)
+        here, there = self.anchors[bisect_right(self.anchors, offset, key=itemgetter(0)) - 1]
         return Place(self.file, self.number, there + offset - here + 1)
 
 

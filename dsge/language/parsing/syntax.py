@@ -1,6 +1,6 @@
 """Parse one statement with the grammar in dynare.lark, into plain tuples and the nodes of expressions."""
 
-from functools import cache
+from functools import cache, reduce
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
@@ -74,9 +74,12 @@ class _Builder(Transformer):
         return Apply(*parts)
 
     def chain(self, parts: list) -> Node:
-        if len(parts) == 1:
-            return parts[0]
-        return Chain(parts[0], tuple(zip((sign.lstrip(".") for sign in parts[1::2]), parts[2::2], strict=True)))
+        first, *rest = parts
+        steps = tuple(zip((sign.lstrip(".") for sign in rest[::2]), rest[1::2], strict=True))
+        if steps and steps[0][0] in ("+", "-", "*", "/"):
+            return Chain(first, steps)
+        # Powers and comparisons nest, so that they count against the limit of depth.
+        return reduce(lambda left, step: Chain(left, (step,)), steps, first)
 
     def signed(self, parts: list) -> Node:
         sign, operand = parts
@@ -137,6 +140,15 @@ def describe(error: UnexpectedInput, text: str) -> tuple[int, str]:
     else:
         advice = f"Expected {wanted}." if wanted else ""
     return offset, f"Syntax error at '{error.token[:30]}'. {advice}".rstrip()
+
+
+def parse_expression(span: Span) -> Parsed:
+    return Parsed(parse("expression", span), span)
+
+
+def parse_flags(span: Span) -> set[str]:
+    """The options of a block, in lower case."""
+    return {option.lower() for option in parse_command(span)[0]}
 
 
 def parse_command(span: Span) -> tuple[dict[str, Any], tuple[str, ...]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from lark import Token
 
@@ -22,6 +23,10 @@ class WrittenEquation:
     @property
     def residual(self) -> Parsed:
         return Parsed(Chain(self.left, (("-", self.right),)), self.span)
+
+    @cached_property
+    def names(self) -> set[str]:
+        return set(map(str, _names(self.residual.node)))
 
 
 class ModelBlock:
@@ -77,12 +82,12 @@ class ModelBlock:
 
     def used_names(self) -> set[str]:
         """The names in the equations, and in the model-local variables that those reach."""
-        used: set[str] = set()
-        pending = [equation.residual for equation in self.equations]
+        used: set[str] = set().union(*(equation.names for equation in self.equations))
+        pending = list(used & self.locals.keys())
         while pending:
-            found = set(map(str, _names(pending.pop().node))) - used
+            found = set(map(str, _names(self.locals[pending.pop()].node))) - used
             used |= found
-            pending += [self.locals[name] for name in found if name in self.locals]
+            pending += [name for name in found if name in self.locals]
         return used
 
     def _remove(self, key: str, value: object, span: Span) -> list[WrittenEquation]:

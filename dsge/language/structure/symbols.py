@@ -18,10 +18,18 @@ NOUNS = {
     "model_local_variable": "a model-local variable",
     "removed": "removed from the model",
 }
+EXOGENOUS = "varexo", "varexo_det"
+WITH_VALUES = "var", *EXOGENOUS, "parameters"
+"""The kinds of names to which a calibration gives a number."""
 _SETTINGS = {"deflator", "log_deflator", "growth_factor", "log_growth_factor", "log"}
-_ON_THE_FLY = re.compile(r"\b([A-Za-z_]\w*+)\s*+\|\s*+([exp])\b|\b(endogenous|exogenous|parameter)\s*=\s*'(\w+)'")
+_ON_THE_FLY = re.compile(
+    r"""\b(?P<name>[A-Za-z_]\w*+) \s*+\|\s*+ (?P<letter>[exp])\b
+      | \b(?P<tag>endogenous|exogenous|parameter) \s*=\s* '(?P<tagged>\w+)'
+      | '[^']*+'  # any other quoted text declares nothing""",
+    re.VERBOSE,
+)
 _FLY_KINDS = {"e": "var", "x": "varexo", "p": "parameters"}
-_TAG_KINDS = {"endogenous": "var", "exogenous": "varexo", "parameter": "parameters"}
+_FLY_KINDS |= {"endogenous": "var", "exogenous": "varexo", "parameter": "parameters"}
 
 
 class Symbols:
@@ -59,12 +67,10 @@ class Symbols:
 
     def declare_on_the_fly(self, equation: Span) -> None:
         """Declare `alpha|p` and `[endogenous='k']`."""
-        if "|" not in equation.text and "'" not in equation.text:
-            return
         for found in _ON_THE_FLY.finditer(equation.text):
-            if equation.text.count("'", 0, found.start()) % 2 == 0:
-                name, kind = (found[1], _FLY_KINDS[found[2]]) if found[1] else (found[4], _TAG_KINDS[found[3]])
-                self.kinds.setdefault(name, kind)
+            if found.lastindex:
+                name, kind = found["name"] or found["tagged"], found["letter"] or found["tag"]
+                self.kinds.setdefault(name, _FLY_KINDS[kind])
 
     def _read_declaration(self, kind: str, span: Span) -> None:
         settings, *entries = parse("declaration", span)
@@ -90,11 +96,10 @@ class Symbols:
 
     def _read_change(self, keyword: str, span: Span) -> None:
         options, names = parse_command(span)
-        changeable = ("var", "varexo", "varexo_det", "parameters")
-        if keyword == "change_type" and (len(options) != 1 or not set(options) <= set(changeable)):
-            raise ModelError(f"change_type needs one of {', '.join(changeable)} in parentheses.", span.place)
+        if keyword == "change_type" and (len(options) != 1 or not set(options) <= set(WITH_VALUES)):
+            raise ModelError(f"change_type needs one of {', '.join(WITH_VALUES)} in parentheses.", span.place)
         for name in names:
-            self.require(name, ("var",) if keyword == "predetermined_variables" else changeable, span)
+            self.require(name, ("var",) if keyword == "predetermined_variables" else WITH_VALUES, span)
             if keyword == "predetermined_variables":
                 self.predetermined.add(name)
             elif keyword == "change_type":

@@ -182,6 +182,13 @@ def test_shock_covariance(load_text, block, expected):
     assert_allclose(load_text(f"var x; varexo e u; model; x = e + u; end; {block}").shock_covariance, expected)
 
 
+def test_a_covariance_without_a_variance_needs_that_shock_estimated(load_text, refusal):
+    text = "var x; varexo e u; model; x = e + u; end; shocks; var e = 4; var e, u = 1; end;"
+    assert "standard errors are 2 and 0" in str(refusal(text))
+    assert_allclose(load_text(text + "estimated_params; stderr u, 3; end;").shock_covariance, [[4, 1], [1, 9]])
+    assert "larger than 1" in str(refusal(text + "estimated_params; stderr u, 0.1; end;"))
+
+
 @pytest.mark.parametrize(
     ("lines", "words"),
     [

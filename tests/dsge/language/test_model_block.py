@@ -154,3 +154,14 @@ def test_a_block_too_large_to_solve_is_refused(refusal, load_text):
     text = "var x y; varexo e; model;\nx = 0.5*x(-600) + e + {}*y;\ny = 0.5*y(-600) + x; end;"
     assert len(load_text(text.format(0)).states) == 1200
     assert "line 2" in (message := str(refusal(text.format(0.1)))) and "limit is 1,000" in message
+
+
+@pytest.mark.parametrize(("operator", "words"), [("^", "nested deeper"), ("<", "nested deeper"), ("*", "factors")])
+def test_an_endless_chain_of_operators_is_refused(refusal, operator, words):
+    assert words in str(refusal(f"var x; varexo e; model; x = e + x(-1){f' {operator} x' * 2000}; end;"))
+
+
+def test_a_long_product_has_the_slope_of_each_factor(load_text):
+    product = "*".join(f"(1 + {k}*x(-1)/1e6)" for k in range(1, 1001))
+    model = load_text(f"var x; varexo e; model; x = {product} - 1 + e; end;")
+    assert model.solve().T.item() == pytest.approx(500_500 / 1e6)

@@ -1,5 +1,6 @@
 """Python functions in place of MATLAB's."""
 
+import functools
 import pickle
 
 import pytest
@@ -50,3 +51,28 @@ def test_steady_state_file(load_text, refusal, tmp_path):
 )
 def test_faulty_functions_are_named(refusal, function, words):
     assert words in str(refusal(ROOT, functions={"m_steadystate": function}))
+
+
+class Scaled:
+    def __init__(self, factor):
+        self.factor = factor
+
+    def __call__(self, x):
+        return self.factor * x
+
+
+@pytest.mark.parametrize(
+    "scaled",
+    [
+        Scaled,
+        lambda factor: Scaled(factor).__call__,
+        lambda factor: functools.cache(lambda x: factor * x),
+        lambda factor: (lambda table: lambda x: table["factor"] * x)({"factor": factor}),
+        lambda factor: lambda x, *, by=factor: by * x,
+    ],
+    ids=["object", "method", "cached", "dictionary", "keyword"],
+)
+def test_the_fingerprint_follows_what_a_function_has_captured(load_text, scaled):
+    text = "var x; varexo e; model; x = f(x(-1)) + e; end;"
+    models = [load_text(text, functions={"f": scaled(factor)}) for factor in (0.5, 0.5, 0.6)]
+    assert models[0].fingerprint == models[1].fingerprint != models[2].fingerprint
