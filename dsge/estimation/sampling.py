@@ -169,6 +169,7 @@ class Sampler:
             names=self.posterior.names,
             checkpoint=self.folder and self.folder / CHECKPOINT.format(digest[:16]),
             fingerprint=digest,
+            threads=True,
             **arguments,
             **self.settings,
         )
