@@ -45,8 +45,8 @@ def analyze_table(
     Markov chain a row comes from. `threshold` is a band for every output, and `filters` gives bands by output.
     `log` fixes the scale of the fit. Rows with a missing or infinite value are counted, filtered and left out.
     """
-    pvalue_ks = values.read("pvalue_ks", pvalue_ks, values.real(0, 1))
-    pvalue_corr = values.read("pvalue_corr", pvalue_corr, values.real(0, 1))
+    pvalue_ks = values.read("pvalue_ks", pvalue_ks, values.share)
+    pvalue_corr = values.read("pvalue_corr", pvalue_corr, values.share)
     title = Path(table).name if isinstance(table, str | Path) else "Table"
     categorical = _names(categorical)
     if not isinstance(table, str | Path):

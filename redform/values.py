@@ -65,6 +65,9 @@ def real(lowest: float, highest: float) -> Callable[[Any], float]:
     return reader
 
 
+share = real(0, 1)
+
+
 def choice(*words: str) -> Callable[[Any], str]:
     def reader(value: Any) -> str:
         if str(value).lower() not in words:

@@ -2,8 +2,9 @@
 
 from gsa.filtering.bands import filter_outputs
 from gsa.filtering.deciles import Deciles, decile_analysis
-from gsa.filtering.filter import Cuts, Filter, Splitter, mc_filter, numeric_inputs
+from gsa.filtering.filter import Cuts, Filter
 from gsa.filtering.rules import Condition, Rule
+from gsa.filtering.splitter import Splitter, mc_filter, numeric_inputs
 
 __all__ = [
     "Condition",

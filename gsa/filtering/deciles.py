@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gsa.filtering.filter import Splitter
+from gsa.filtering.splitter import Splitter
+from gsa.filtering.statistics import significant_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,5 @@ def decile_analysis(splitter: Splitter, y: pd.Series, pvalue: float) -> Deciles 
         return None
     top = group == group.max()  # ties can leave the tenth decile empty
     smirnov, _ = splitter.compare(splitter.groups(group == 0, among=(group == 0) | top))
-    ranked = smirnov.sort_values("d", ascending=False, kind="stable")
-    kept = ranked.index[: max(1, int((ranked["p"] < pvalue).sum()))]
-    return Deciles(str(y.name), cut_points, group, smirnov, tuple(kept))
+    kept = tuple(smirnov.index[significant_rows(smirnov, pvalue)]) or (smirnov["d"].fillna(0).idxmax(),)
+    return Deciles(str(y.name), cut_points, group, smirnov, kept)

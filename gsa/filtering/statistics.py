@@ -1,6 +1,7 @@
 """The two tests of Monte Carlo filtering: Smirnov's on each input, and Pearson's on each pair."""
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from redform.parallel import slices
@@ -14,19 +15,28 @@ def smirnov_p(d: np.ndarray, n1: int, n2: int) -> np.ndarray:
     return special.kolmogorov((root + 0.12 + 0.11 / root) * d)
 
 
-def correlated_pairs(x: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """For each pair i < j of columns, over `rows`: i, j, Pearson's r, and its two-sided p-value.
+def significant_rows(smirnov: pd.DataFrame, pvalue: float) -> np.ndarray:
+    """The positions in a table of `d` and `p` whose p is below `pvalue`, by falling distance."""
+    d, p = smirnov.to_numpy(float).T
+    order = np.argsort(-d, kind="stable")
+    return order[p[order] < pvalue]
 
-    Under independence 1 - r^2 is Beta((n - 2) / 2, 1 / 2). A column that is constant there gives NaN.
+
+def correlated_pairs(x: np.ndarray, rows: np.ndarray, pvalue: float) -> list[tuple[int, int, float, float]]:
+    """The columns i < j that are correlated over `rows`, with Pearson's r and its two-sided p, below `pvalue`.
+
+    Under independence 1 - r^2 is Beta((n - 2) / 2, 1 / 2). A column that is constant there is in no pair.
     """
     n, total, products = len(rows), np.zeros(x.shape[1]), np.zeros((x.shape[1], x.shape[1]))
     for part in slices(n, _ROWS_AT_ONCE):
-        shifted = x[rows[part]] - x[rows[0]]  # so that a large offset costs no digits
+        shifted = x[rows[part]]
+        shifted -= x[rows[0]]  # so that a large offset costs no digits
         total += shifted.sum(axis=0)
         products += shifted.T @ shifted
     products -= np.outer(total, total) / n
-    i, j = np.triu_indices(x.shape[1], 1)
     scale = np.sqrt(products.diagonal())
     with np.errstate(invalid="ignore", divide="ignore"):
-        r = np.clip(products[i, j] / scale[i] / scale[j], -1, 1)
-    return i, j, r, special.betainc((n - 2) / 2, 0.5, 1 - r**2)
+        r = np.clip(products / scale / scale[:, None], -1, 1)
+    i, j = np.nonzero(np.triu(1 - r**2 < special.betaincinv((n - 2) / 2, 0.5, pvalue), 1))
+    p = special.betainc((n - 2) / 2, 0.5, 1 - r[i, j] ** 2)
+    return list(zip(i.tolist(), j.tolist(), r[i, j].tolist(), p.tolist(), strict=True))

@@ -8,10 +8,9 @@ from dsge.likelihood.options import DataOptions
 from redform import values
 from redform.errors import InputError
 from redform.options import FigureOptions, option
-from redform.values import Band, flag, names, real, whole
+from redform.values import Band, flag, names, real, share, whole
 
 MAX_DRAWS = 20_000_000
-_share = real(0, 1)
 
 
 @dataclass(frozen=True)
@@ -43,9 +42,9 @@ class Options(FigureOptions):
     stab: bool = option("Stability", True, flag, "Find what drives determinacy.")
     load_stab: bool = option("Stability", False, flag, "Reuse the saved sample.")
     qz_criterium: float | None = option("Stability", None, real(0.5, 2), "Roots below it are stable (1.000001).")
-    pvalue_ks: float = option("Stability", 1e-3, _share, "List a parameter below this Smirnov p-value.")
-    pvalue_corr: float = option("Stability", 1e-5, _share, "List a correlated pair below this p-value.")
-    alpha2_stab: float = option("Stability", 0.0, _share, "List a pair only above this absolute correlation.")
+    pvalue_ks: float = option("Stability", 1e-3, share, "List a parameter below this Smirnov p-value.")
+    pvalue_corr: float = option("Stability", 1e-5, share, "List a correlated pair below this p-value.")
+    alpha2_stab: float = option("Stability", 0.0, share, "List a pair only above this absolute correlation.")
 
     redform: bool | None = option("Outputs", None, flag, "Map entries of T and B. On unless something else is asked.")
     load_redform: bool = option("Outputs", False, flag, "Reuse the saved sample and its fits.")
@@ -65,8 +64,8 @@ class Options(FigureOptions):
     smoothing: str = option("Map", "gml", values.choice("gml", "gcv"), "Criterion of the additive fit: gml or gcv.")
     threshold_redform: Band | None = option("Map", None, values.optional_band, "Also filter each output to -1:0.")
     filter: Mapping[str, Band] | None = option("Map", None, values.named_bands, "One output's band: 'pie vs e_R=-1:0'.")
-    ksstat_redform: float = option("Map", 1e-3, _share, "Smirnov p-value cut of those filters.")
-    alpha2_redform: float = option("Map", 1e-3, _share, "Correlation p-value cut of those filters.")
+    ksstat_redform: float = option("Map", 1e-3, share, "Smirnov p-value cut of those filters.")
+    alpha2_redform: float = option("Map", 1e-3, share, "Correlation p-value cut of those filters.")
     compare_prior: bool = option("Map", True, flag, "Beside a posterior map, map the prior too.")
 
     rmse: bool = option("Fit", False, flag, "Find what drives the fit to the data.")
@@ -75,8 +74,8 @@ class Options(FigureOptions):
     var_rmse: tuple[str, ...] = option("Fit", (), names, "Series to analyse. Default: all observed.")
     pfilt_rmse: float = option("Fit", 0.1, real(1e-6, 0.999), "Share of draws that count as the best.")
     istart_rmse: int | None = option("Fit", None, whole(1), "First period counted. Default: presample + 1, at least 2.")
-    alpha_rmse: float = option("Fit", 1e-3, _share, "Smirnov p-value cut.")
-    alpha2_rmse: float = option("Fit", 1e-5, _share, "Correlation p-value cut.")
+    alpha_rmse: float = option("Fit", 1e-3, share, "Smirnov p-value cut.")
+    alpha2_rmse: float = option("Fit", 1e-5, share, "Correlation p-value cut.")
 
     datafile: str | None = option("Data", None, values.path, "Default: that of the file's estimation command.")
     first_obs: int = DataOptions.borrow("first_obs", "Data")
