@@ -38,7 +38,7 @@ def table(
     """Find which inputs drive the outputs of any table of runs."""
     files = Options.read({"nograph": nograph, "graph_format": graph_format, "tex": tex})
 
-    from gsa.table import analyze_table
+    from gsa.interfaces.table import analyze_table
 
     out = output_folder(out, file)
     output.check_folder(out)

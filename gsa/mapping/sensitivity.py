@@ -14,7 +14,6 @@ import pandas as pd
 import dsge
 from gsa.draws import Sample
 from gsa.filtering import Cuts, Filter, Splitter, filter_outputs
-from gsa.fitting import fit_outputs
 from gsa.mapping import data_fit, reuse, sampling, stability
 from gsa.mapping.checkpoints import Checkpoints
 from gsa.mapping.options import Options
@@ -22,6 +21,7 @@ from gsa.mapping.outputs import FREE_OF_SHOCK_SIZES, LIKELIHOOD, MOMENTS, Functi
 from gsa.mapping.posterior import PosteriorSource
 from gsa.mapping.solving import solve_sample
 from gsa.results import Result, store
+from gsa.results.fitting import fit_outputs
 from gsa.screening import screen
 from redform.errors import some_names
 from redform.parallel import Progress

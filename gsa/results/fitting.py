@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gsa.results import Result
+from gsa.results.result import Result
 from redform.errors import some_names
 
 MIN_ROWS = 20

@@ -10,8 +10,8 @@ import pandas as pd
 
 from gsa.draws import Sample
 from gsa.filtering import Cuts, Splitter, filter_outputs
-from gsa.fitting import fit_outputs
 from gsa.results import Result
+from gsa.results.fitting import fit_outputs
 from redform import values
 from redform.errors import InputError
 from redform.parallel import Progress

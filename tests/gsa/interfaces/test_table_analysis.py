@@ -112,7 +112,7 @@ def test_logs_lead_where_a_few_rows_carry_the_variance():
 
 
 def test_a_long_table_is_fitted_on_a_stated_part_and_filtered_whole(monkeypatch):
-    monkeypatch.setattr("gsa.fitting.MAX_CELLS", 2000)
+    monkeypatch.setattr("gsa.results.fitting.MAX_CELLS", 2000)
     result = gsa.analyze_table(runs(3000).sort_values("x2"), "y", threshold=(0, 1))
     assert result.anova.rows_used["y"] == 1000 and "rests on 1,000 of the draws" in repr(result)
     assert result.first_order.loc["y"].tolist() == pytest.approx([0.2, 0.8], abs=0.04)
