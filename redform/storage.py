@@ -1,11 +1,14 @@
 """Stored files: written whole or not at all, never over someone else's, and as netCDF with a format version."""
 
 import errno
+import fnmatch
 import hashlib
 import os
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,23 +18,64 @@ from redform.errors import InputError
 if TYPE_CHECKING:
     import xarray as xr
 
+Changes = dict[Path, Path | None]
+"""By file: the scratch file that is to take its place, or None to delete it."""
+_changes: ContextVar[Changes | None] = ContextVar("changes", default=None)
+_SCRATCH = ".redform-partial-"
+_STARTED = time.time()
+
+
+@contextmanager
+def together() -> Iterator[Changes]:
+    """Hold back every replacement and pruning inside, until all the files are complete.
+
+    So a full disk or an interruption leaves the earlier files, and not some of each run's.
+    """
+    if (outer := _changes.get()) is not None:
+        yield outer
+        return
+    changes = Changes()
+    token = _changes.set(changes)
+    try:
+        yield changes
+        for path, scratch in changes.items():
+            if scratch:
+                scratch.replace(path)
+            else:
+                path.unlink(missing_ok=True)
+    finally:
+        _changes.reset(token)
+        for scratch in filter(None, changes.values()):
+            scratch.unlink(missing_ok=True)
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path beside `path`, and move it into place once it is complete and on the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
-    try:
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if path.name.startswith(_SCRATCH):  # the caller is replacing a file already
+        yield path
+        return
+    scratch = path.with_name(f"{_SCRATCH}{uuid.uuid4().hex[:8]}-{path.name}")
+    with together() as changes:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            sweep(path.parent)
+            changes[path] = scratch
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
             raise OSError(error.errno, f"No room to write {path}. Free some space, or choose another folder.") from None
-        raise
-    finally:
-        scratch.unlink(missing_ok=True)
+
+
+def sweep(folder: Path) -> None:
+    """Delete the scratch files of killed runs. One that changed since this process started may be a live run's."""
+    for scratch in folder.glob(f"{_SCRATCH}*"):
+        with suppress(OSError):
+            if scratch.stat().st_mtime < _STARTED:
+                scratch.unlink()
 
 
 class OutputFolder:
@@ -48,14 +92,18 @@ class OutputFolder:
 
     def check(self, *names: str) -> None:
         """Refuse now, before any work, if one of these files could not be written later."""
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Name a folder for the output.")
-        for name in names:
-            if (self.path / name).exists() and not self._is_ours(self.path / name):
+        files = [self.path / name for name in names]
+        for folder in {self.path, *(file.parent for file in files)}:
+            _check_folder(folder)
+        for file in files:
+            if file.exists() and not self._is_ours(file):
                 raise InputError(
-                    f"{self.path / name} was not written by redform, or was edited since. "
-                    "Move it, or choose another output folder."
+                    f"{file} was not written by redform, or was edited since. Move it, or choose another output folder."
                 )
+
+    def earlier(self, pattern: str) -> list[str]:
+        """The names that match `pattern`, such as "figures/*.png", of the files ever written here."""
+        return fnmatch.filter(dict.fromkeys(line.partition(" ")[2] for line in self._lines()), pattern)
 
     @contextmanager
     def write(self, name: str) -> Iterator[Path]:
@@ -69,9 +117,10 @@ class OutputFolder:
 
     def prune(self, subfolder: str) -> None:
         """Delete the files that an earlier run left in `subfolder`, which would pass for this run's."""
-        for file in list((self.path / subfolder).glob("*")):
-            if file not in self._written and self._is_ours(file):
-                file.unlink(missing_ok=True)
+        with together() as changes:
+            for file in (self.path / subfolder).glob("*"):
+                if file not in self._written and self._is_ours(file):
+                    changes[file] = None
 
     def clear(self) -> None:
         """Delete every file of ours, and the folder itself unless something else is in it."""
@@ -84,25 +133,43 @@ class OutputFolder:
             self.path.rmdir()
 
     def _is_ours(self, file: Path) -> bool:
-        if not (file.is_file() and self._ledger.is_file()):
-            return False
-        return self._line(file, file) in self._ledger.read_text(encoding="utf-8", errors="replace").split("\n")
+        return file.is_file() and self._line(file, file) in self._lines()
+
+    def _lines(self) -> list[str]:
+        return self._ledger.read_text(encoding="utf-8", errors="replace").split("\n") if self._ledger.is_file() else []
 
     def _line(self, content: Path, file: Path) -> str:
         with content.open("rb") as stream:
             return f"{hashlib.file_digest(stream, 'sha256').hexdigest()} {file.relative_to(self.path).as_posix()}"
 
 
+def _check_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, where the output needs a folder. Move it, or choose another folder.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"You may not write in {nearest}. Choose another folder for the output.")
+
+
+def check_kind(path: Path, kind: str) -> None:
+    """Refuse a file at `path` that `write` would not replace."""
+    if path.exists() and kind_of(path) != kind:
+        raise InputError(f"{path} exists and is not a redform {kind} file. Move it, or choose another place.")
+
+
 def write(tree: "xr.DataTree", path: str | Path, kind: str, version: int) -> None:
     """Store `tree`, stamped with its `kind` and format `version`. Only a file of that kind is overwritten."""
-    path = Path(path)
-    if path.exists() and kind_of(path) != kind:
-        raise InputError(f"{path} exists and is not a redform {kind} file. Move it, or choose another name.")
-    tree = tree.copy()
-    tree.attrs.update(redform_kind=kind, format_version=version, redform_version=__version__)
-    with replacing(path) as scratch:
+    import netCDF4
+    from xarray.backends import NetCDF4DataStore
+
+    check_kind(Path(path), kind)
+    with replacing(Path(path)) as scratch:
         _try_the_room(scratch, tree)
-        tree.to_netcdf(scratch, engine="netcdf4")
+        with netCDF4.Dataset(scratch, "w") as file:
+            for node in tree.subtree:  # as `to_netcdf` would, which also imports all of Dask if it is installed
+                group = file if node is tree else file.createGroup(node.relative_to(tree))
+                node.to_dataset(inherit=node is tree).dump_to_store(NetCDF4DataStore(group))
+            file.setncatts({"redform_kind": kind, "format_version": version, "redform_version": __version__})
 
 
 def _try_the_room(scratch: Path, tree: "xr.DataTree") -> None:

@@ -17,12 +17,24 @@ if TYPE_CHECKING:
 REPORT = "report.html"
 
 
-def check_folder(out: Path) -> None:
-    from gsa.results.store import check_writable
+def check_folder(out: Path, analyses: Sequence["Options"]) -> None:
+    """Refuse, before any work, a folder in which `write` could meet a file that it may not replace."""
+    from gsa.results import store
     from redform.storage import OutputFolder
 
     OutputFolder(out).check(REPORT)
-    check_writable(out)
+    places = [(out, options) for options in analyses]  # any of them may turn out to be the main one
+    if len(analyses) > 1:
+        places += [(_subfolder(out, number), options) for number, options in enumerate(analyses)]
+    for folder, options in places:
+        store.check(folder)
+        files = OutputFolder(folder)
+        for pattern in [f"figures/*.{suffix}" for suffix in options.figure_formats] + ["latex/*"] * options.tex:
+            files.check(*files.earlier(pattern))
+
+
+def _subfolder(out: Path, position: int) -> Path:
+    return out / f"analysis-{position + 1}"
 
 
 def show(results: Sequence["Result"]) -> None:
@@ -53,28 +65,29 @@ def write(
     progress: "Progress",
     estimate: Any = None,
 ) -> None:
-    """The main analysis goes into `out`, each other into a subfolder, and all into one report. Numbers come first."""
-    from gsa import report
+    """The main analysis goes into `out`, each other into a subfolder, and all into one report.
+
+    All but the figures, which are slow, replace an earlier run's files at once.
+    """
+    from gsa import figures, report
     from gsa.results import store
-    from redform.storage import OutputFolder
+    from redform.storage import OutputFolder, together
 
-    folders = [out if result is main else out / f"analysis-{number + 1}" for number, result in enumerate(results)]
-    for result, folder in zip(results, folders, strict=True):
-        result.save(folder)
-    for stale in set(out.glob("analysis-[0-9]*/")) - set(folders):  # an earlier run's, which would pass for this one's
+    folders = [OutputFolder(out if result is main else _subfolder(out, n)) for n, result in enumerate(results)]
+    with together():
+        for result, chosen, folder in zip(results, options, folders, strict=True):
+            result.save(folder.path)
+            if chosen.tex:
+                report.save_latex(result, folder)
+            folder.prune("latex")
+            folder.prune("figures")
+        with OutputFolder(out).write(REPORT) as path:
+            report.write_report([main, *(result for result in results if result is not main)], path, estimate=estimate)
+    for stale in set(out.glob("analysis-[0-9]*/")) - {folder.path for folder in folders}:
         store.remove(stale)
-    with OutputFolder(out).write(REPORT) as path:
-        report.write_report([main, *(result for result in results if result is not main)], path, estimate=estimate)
     for result, chosen, folder in zip(results, options, folders, strict=True):
-        files = OutputFolder(folder)
-        if chosen.tex:
-            report.save_latex(result, files)
         if chosen.figure_formats:
-            from gsa.figures import save_figures
-
-            save_figures(result, files, chosen.figure_formats, progress=progress, brief=result is not main)
-        files.prune("latex")
-        files.prune("figures")
+            figures.save_figures(result, folder, chosen.figure_formats, progress=progress, brief=result is not main)
 
 
 def point_to(out: Path) -> None:

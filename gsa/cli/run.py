@@ -7,7 +7,7 @@ import typer
 
 from gsa.cli import output
 from gsa.cli.cluster import SchedulerOption, executor_at
-from gsa.cli.flags import command_settings, read_flags
+from gsa.cli.flags import command_settings
 from gsa.cli.model_options import (
     DefineOption,
     FunctionsOption,
@@ -16,6 +16,7 @@ from gsa.cli.model_options import (
     RecomputeOption,
     SeedOption,
     load_model,
+    model_and_overrides,
     output_folder,
 )
 from gsa.cli.terminal import console, heading, progress_bars
@@ -43,19 +44,15 @@ def run(
     Runs the file's own sensitivity commands; the flags below override their options. A switch is turned off as in
     --stab=0.
     """
-    files, overrides = read_flags(words, Options)
-    if len(files) != 1:
-        found = f"but found {', '.join(files)}. Join the names in a list with commas" if files else "as in model.mod"
-        raise InputError(f"Name one model file, {found}.")
-    Options.read(overrides)
+    file, overrides = model_and_overrides(words, Options)
 
     from gsa.mapping import checkpoints
-    from gsa.mapping.commands import CHECKPOINTS, run_file
+    from gsa.mapping.commands import CHECKPOINTS, plan, run_file
 
-    out = output_folder(out, files[0])
-    output.check_folder(out)
+    out = output_folder(out, file)
     with progress_bars() as progress, executor_at(scheduler) as executor:
-        model = load_model(Path(files[0]), define, functions, recompute, notes=False)  # the results carry them
+        model = load_model(file, define, functions, recompute, notes=False)  # the results carry them
+        output.check_folder(out, [step.options for step in plan(model, overrides, draws is not None)])
         done = run_file(
             model,
             folder=out,
@@ -76,4 +73,4 @@ def run(
     checkpoints.clear(out / CHECKPOINTS)
     output.point_to(out)
     if not (done.main.status == "determinate").any():
-        raise InputError(f"No draw has a unique stable solution. `redform solve {files[0]}` examines the calibration.")
+        raise InputError(f"No draw has a unique stable solution. `redform solve {file}` examines the calibration.")

@@ -41,7 +41,7 @@ def table(
     from gsa.interfaces.table import analyze_table
 
     out = output_folder(out, file)
-    output.check_folder(out)
+    output.check_folder(out, [files])
     with progress_bars() as progress, executor_at(scheduler) as executor:
         result = analyze_table(
             file,

@@ -20,7 +20,7 @@ from gsa.mapping.options import Options
 from gsa.mapping.outputs import FREE_OF_SHOCK_SIZES, LIKELIHOOD, MOMENTS, Functions, choose_outputs
 from gsa.mapping.posterior import PosteriorSource
 from gsa.mapping.solving import solve_sample
-from gsa.results import Result, store
+from gsa.results import Result, netcdf
 from gsa.results.fitting import fit_outputs
 from gsa.screening import screen
 from redform.errors import some_names
@@ -77,12 +77,12 @@ def sensitivity(
     # A Python function has no fingerprint, so its values are never taken from a checkpoint.
     checkpoints = Checkpoints(Path(checkpoint) if checkpoint and not functions else None, fingerprint)
     if (finished := checkpoints.get("result")) is not None:
-        return store.from_tree(finished)
+        return netcdf.from_tree(finished)
     job = _Job(model, chosen, sample, posterior, earlier, seed, executor, progress or (lambda *_: None))
     result = job.run(catalogue, functions, checkpoints)
     result = replace(result, options=stated, fingerprint=fingerprint, notes=(*notes, *result.notes))
     if checkpoint and time.monotonic() - started > _CHECKPOINT_SECONDS:
-        checkpoints.put("result", store.to_tree(result))
+        checkpoints.put("result", netcdf.to_tree(result))
     return result
 
 

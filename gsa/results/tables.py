@@ -12,6 +12,14 @@ if TYPE_CHECKING:
 
 Named = Iterator[tuple[str, pd.DataFrame | None]]
 _SMALLEST_PAIR = 0.001
+_INDICES = ("first_order", "total_order")
+NAMES = (
+    *(form.format(index) for index in _INDICES for form in ("{}", "{}_lower", "{}_upper", "{}_log_scale", "group_{}")),
+    *("ranges", "status", "shapley", "structural", "correlated", "quality", "pairs", "prior_ranking"),
+    *("filters", "smirnov", "correlations", "deciles", "fit_pulls", "fit_ranges"),
+    *("morris", "morris_mu_star", "morris_mu", "morris_sigma"),
+)
+"""Every table that a result can have."""
 
 
 def tables(result: "Result") -> dict[str, pd.DataFrame]:
