@@ -1,7 +1,6 @@
 """Matplotlib figures of a result. Each function takes an optional `ax`, draws on it and returns it.
 
-The public names are listed in `__init__.pyi`, and each is imported on first use. The modules `tex`, `names` and
-`selection` decide what is shown and under which label; they do without Matplotlib, as the report shares them.
+The public names are listed in `__init__.pyi`, and each is imported on first use. `sheets` combines them into files.
 """
 
 import lazy_loader

@@ -17,5 +17,5 @@ from .matrices import trade_offs as trade_offs
 from .outputs import fitted_against_actual as fitted_against_actual
 from .outputs import histogram as histogram
 from .outputs import output_cdf as output_cdf
-from .saving import FORMATS as FORMATS
-from .saving import save_figures as save_figures
+from .sheets.saving import FORMATS as FORMATS
+from .sheets.saving import save_figures as save_figures

@@ -7,13 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 
-from gsa.figures import selection
+from gsa.display import captions, points, selection
+from gsa.figures.checks import fitted
 from gsa.figures.labels import Labels, text
-from gsa.figures.style import BLUE, GREY, PALE, axes, colour_bar, fitted, require
-from redform.errors import InputError
+from gsa.figures.style import BLUE, GREY, PALE, axes, colour_bar, evenly
+from redform.errors import InputError, require_known
 
 if TYPE_CHECKING:
     from gsa.results import Result
+
+_EFFECT_POINTS, _SURFACE_POINTS = 50, 40
+_MOST_LEVELS, _MOST_UPRIGHT = 8, 3
 
 
 def main_effect(result: "Result", output: str, input: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -23,23 +27,23 @@ def main_effect(result: "Result", output: str, input: str | None = None, *, ax: 
     """
     anova = fitted(result, output)
     input = input or anova.ranking.loc[output].idxmax()
-    require(input, anova.inputs, "inputs")
-    curves, column = anova.main_effects([output]), list(anova.inputs).index(input)
-    effects, bands = curves["effect"].to_numpy()[0], 2 * curves["sd"].to_numpy()[0]
-    x, effect, band = curves["x"].to_numpy()[column], effects[column], bands[column]
+    require_known([input], anova.inputs, "input")
+    grid, (curves,) = points.effect_curves(anova, [output], _EFFECT_POINTS)
+    column = anova.inputs.index(input)
+    x, (lower, effect, upper) = grid[column], curves[column]
     ax = axes(ax)
     ax.axhline(0, color=GREY, linewidth=0.6)
     if input in anova.levels:
-        ax.errorbar(x, effect, band, fmt="o", color=BLUE, ecolor=PALE, elinewidth=4)
+        ax.errorbar(x, effect, upper - effect, fmt="o", color=BLUE, ecolor=PALE, elinewidth=4)
         _name_levels(ax.xaxis, anova.levels[input])
         ax.set_xlim(-0.5, len(anova.levels[input]) - 0.5)
     else:
-        ax.fill_between(x, effect - band, effect + band, color=PALE, linewidth=0)
+        ax.fill_between(x, lower, upper, color=PALE, linewidth=0)
         ax.plot(x, effect, color=BLUE)
-    limits, magnified = selection.effect_scales(effects, bands)
-    ax.set(xlabel=Labels(result).full(input), ylabel="main effect", ylim=limits[column])
+    limits, magnified = points.effect_scales(curves)
+    ax.set(xlabel=Labels.of(result).full(input), ylabel="main effect", ylim=limits[column])
     index = anova.ranking.at[output, input]
-    ax.set_title(selection.effect_text(selection.score_name(result), index, magnified[column]), size="small")
+    ax.set_title(captions.effect(selection.score_name(result), index, magnified[column]), size="small")
     return ax
 
 
@@ -54,7 +58,7 @@ def main_effects(
         inputs = inputs or selection.drivers(ranking, 4, selection.VISIBLE_INDEX)
         size = 0.4 + 2.5 * len(inputs), 2.9
         figure, grid = pyplot.subplots(1, len(inputs), figsize=size, squeeze=False, layout="constrained")
-        figure.suptitle(Labels(result).heading(output))
+        figure.suptitle(Labels.of(result).heading(output))
         ax = grid[0]
     panels = np.ravel(np.array(ax, object))
     for panel, input in zip(panels, inputs or selection.drivers(ranking, len(panels)), strict=False):
@@ -69,19 +73,18 @@ def interaction_surface(
 ) -> Axes:
     """What two inputs (by default the strongest pair) do together, beyond the sum of their main effects."""
     anova = fitted(result, output)
-    inputs, indices = list(anova.inputs), anova.pair.sel(output=output).to_numpy()
+    inputs, indices = anova.inputs, anova.pair.sel(output=output).to_numpy()
     if pair is None:
         if (strongest := selection.strongest_pair(indices)) is None:
             raise InputError(f"No pair of inputs interacts visibly in {output!r}. Name a pair to draw it anyway.")
         pair = inputs[strongest[0]], inputs[strongest[1]]
-    for input in pair:
-        require(input, inputs, "inputs")
+    require_known(pair, inputs, "input")
     a, b = map(inputs.index, pair)
     if a == b:
         raise InputError(f"An interaction needs two different inputs, but {pair[0]!r} is given twice.")
-    x, y, z = selection.surface(anova, anova.metamodel.grid(40), anova.outputs.index(output), a, b)
+    x, y, z = points.surface(anova, anova.metamodel.grid(_SURFACE_POINTS), anova.outputs.index(output), a, b)
     size = float(np.nanmax(np.abs(z))) or 1.0
-    ax, labels = axes(ax), Labels(result)
+    ax, labels = axes(ax), Labels.of(result)
     mesh = ax.pcolormesh(x, y, z, cmap="RdBu_r", vmin=-size, vmax=size, rasterized=True)
     colour_bar(mesh, ax)
     for axis, input in zip((ax.xaxis, ax.yaxis), pair, strict=True):
@@ -93,7 +96,6 @@ def interaction_surface(
 
 
 def _name_levels(axis: Axis, levels: Sequence[str]) -> None:
-    shown = range(0, len(levels), 1 + (len(levels) - 1) // 8)
-    axis.set_ticks(
-        shown, [text(levels[code], 6) for code in shown], rotation=90 * (isinstance(axis, XAxis) and len(shown) > 3)
-    )
+    shown = evenly(len(levels), _MOST_LEVELS)
+    crowded = isinstance(axis, XAxis) and len(shown) > _MOST_UPRIGHT
+    axis.set_ticks(shown, [text(levels[code], 6) for code in shown], rotation=90 if crowded else 0)

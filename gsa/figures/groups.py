@@ -1,5 +1,6 @@
 """Monte Carlo filtering: how an input's distribution differs between groups of draws."""
 
+from itertools import cycle, product
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -7,11 +8,11 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from gsa.figures import selection
-from gsa.figures.labels import Labels, text
-from gsa.figures.style import BLUE, CURVE_POINTS, GREY, ORANGE, SCATTER_POINTS, SERIES, axes, require
+from gsa.display import captions, points, selection
+from gsa.figures.labels import Labels, in_legend, text
+from gsa.figures.style import BLUE, CURVE_POINTS, GREY, ORANGE, SERIES, axes, label_cdf
 from gsa.filtering import Filter, numeric_inputs
-from redform.errors import InputError
+from redform.errors import InputError, require_known
 
 if TYPE_CHECKING:
     from gsa.results import Result
@@ -27,11 +28,11 @@ def group_cdfs(
     """The CDFs of an input (by default the one that differs most) inside and outside a filter."""
     split = _two_groups(result, filter)
     input = input or split.smirnov["d"].idxmax()
-    inside, outside = selection.group_quantiles(_column(result, input), split.group, (1, 0), CURVE_POINTS)
-    ax = axes(ax)
-    ax.plot(inside, _LEVELS, color=BLUE, label=f"inside ({split.inside:,})")
-    ax.plot(outside, _LEVELS, "--", color=ORANGE, label=f"outside ({split.outside:,})")
-    ax.set_title(selection.smirnov_text(*split.smirnov.loc[input, ["d", "p"]]), size="small")
+    inside, outside = _quantiles(result, input, [split.group == 1, split.group == 0])
+    ax, names = axes(ax), captions.groups(split)
+    ax.plot(inside, _LEVELS, color=BLUE, label=names[0])
+    ax.plot(outside, _LEVELS, "--", color=ORANGE, label=names[1])
+    ax.set_title(captions.smirnov(*split.smirnov.loc[input, ["d", "p"]]), size="small")
     return _finish_cdfs(result, input, legend, ax)
 
 
@@ -39,29 +40,26 @@ def decile_cdfs(
     result: "Result", output: str, input: str | None = None, *, legend: bool = True, ax: Axes | None = None
 ) -> Axes:
     """The CDF of an input within each decile of an output, from dark (lowest) to light (highest)."""
-    require(output, result.deciles, "outputs with a decile analysis")
+    require_known([output], result.deciles, "output with deciles")
     deciles = result.deciles[output]
     input = input or deciles.kept[0]
-    curves = selection.group_quantiles(_column(result, input), deciles.group, range(10), CURVE_POINTS)
+    curves = _quantiles(result, input, [deciles.group == decile for decile in range(10)])
     ax, named = axes(ax), {0: "lowest decile", int(deciles.group.max()): "highest decile"}
     for decile, curve in enumerate(curves):
         ax.plot(curve, _LEVELS, color=colormaps["viridis"](decile / 10), linewidth=1, label=named.get(decile))
-    ax.set_title(selection.smirnov_text(*deciles.smirnov.loc[input, ["d", "p"]]), size="small")
+    ax.set_title(captions.smirnov(*deciles.smirnov.loc[input, ["d", "p"]]), size="small")
     return _finish_cdfs(result, input, legend, ax)
 
 
 def fit_cdfs(result: "Result", input: str, *, legend: bool = True, ax: Axes | None = None) -> Axes:
     """The CDF of a parameter among the draws that fit each series best, beside its CDF among all draws."""
-    splits = [split for split in result.filters.values() if split.topic == "fit"]
-    if not splits:
+    if not (splits := selection.filters(result, "fit")):
         raise InputError("This result has no analysis of the fit. Ask for rmse=1.")
-    ax, x = axes(ax), _column(result, input)
-    (everything,) = selection.group_quantiles(x, splits[0].group >= 0, [True], CURVE_POINTS)
+    everything, *best = _quantiles(result, input, [splits[0].group >= 0, *(split.group == 1 for split in splits)])
+    ax = axes(ax)
     ax.plot(everything, _LEVELS, color=GREY, linewidth=3, label="all draws")
-    for rank, split in enumerate(splits):
-        (best,) = selection.group_quantiles(x, split.group, [1], CURVE_POINTS)
-        line = ("-", "--", ":")[rank // len(SERIES) % 3]
-        ax.plot(best, _LEVELS, line, color=SERIES[rank % len(SERIES)], linewidth=1, label=f" {text(split.name, 20)}")
+    for split, curve, (line, colour) in zip(splits, best, cycle(product(("-", "--", ":"), SERIES)), strict=False):
+        ax.plot(curve, _LEVELS, line, color=colour, linewidth=1, label=in_legend(text(split.name, 20)))
     return _finish_cdfs(result, input, legend, ax)
 
 
@@ -75,18 +73,18 @@ def correlated_pair(
 ) -> Axes:
     """Two inputs (by default the most correlated pair) against each other, inside and outside a filter."""
     split = _two_groups(result, filter)
-    listed = selection.correlated_pairs(split)
+    listed = captions.correlated_pairs(split)
     if pair is None:
         if not listed:
             raise InputError(f"No pair of inputs is correlated in the filter {split.name!r}. Name a pair to draw.")
         pair = next(iter(listed))
     x, y = (_column(result, input) for input in pair)
-    ax, labels = axes(ax), Labels(result)
-    for label, word, colour, count in ((1, "inside", BLUE, split.inside), (0, "outside", ORANGE, split.outside)):
-        rows = selection.some_rows(split.group == label, SCATTER_POINTS)
-        smaller = count < max(split.inside, split.outside)
-        size, layer = (4, 3) if smaller else (2.5, 2)
-        ax.plot(x[rows], y[rows], ".", color=colour, label=f"{word} ({count:,})", ms=size, mew=0, zorder=layer)
+    ax, labels = axes(ax), Labels.of(result)
+    for group, name, colour in zip((1, 0), captions.groups(split), (BLUE, ORANGE), strict=True):
+        rows = points.some_rows(split.group == group, points.SCATTER_POINTS)
+        is_rarer = split.inside < split.outside if group else split.outside < split.inside
+        size, layer = (4, 3) if is_rarer else (2.5, 2)
+        ax.plot(x[rows], y[rows], ".", color=colour, label=name, markersize=size, markeredgewidth=0, zorder=layer)
     ax.set_title(listed.get((pair[0], pair[1])) or listed.get((pair[1], pair[0]), ""), size="small")
     ax.set(xlabel=labels.full(pair[0]), ylabel=labels.short(pair[1]))
     if legend:
@@ -97,7 +95,7 @@ def correlated_pair(
 def _two_groups(result: Source, filter: Filter | str) -> Filter:
     if isinstance(filter, str):
         named = {} if isinstance(result, pd.DataFrame) else result.filters
-        require(filter, named, "filters")
+        require_known([filter], named, "filter")
         filter = named[filter]
     if not (filter.inside and filter.outside):
         raise InputError(f"There are no two groups to compare. {filter}")
@@ -105,13 +103,18 @@ def _two_groups(result: Source, filter: Filter | str) -> Filter:
 
 
 def _column(result: Source, input: str) -> np.ndarray:
-    numbers = numeric_inputs(result if isinstance(result, pd.DataFrame) else result.draws)
-    require(input, numbers.columns, "inputs")
+    draws = result if isinstance(result, pd.DataFrame) else result.draws
+    numbers = numeric_inputs(draws[[input]] if input in draws else draws)
+    require_known([input], numbers.columns, "input")
     return numbers[input].to_numpy()
 
 
+def _quantiles(result: Source, input: str, groups: list[np.ndarray]) -> np.ndarray:
+    return points.group_quantiles(_column(result, input), groups, CURVE_POINTS)
+
+
 def _finish_cdfs(result: Source, input: str, legend: bool, ax: Axes) -> Axes:
-    ax.set(xlabel=Labels(result).full(input), ylabel="CDF", ylim=(0, 1.02), yticks=(0, 0.5, 1))
+    label_cdf(ax, Labels.of(result).full(input))
     if legend:
         ax.legend(frameon=False, fontsize="small")
     return ax

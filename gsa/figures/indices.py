@@ -1,5 +1,6 @@
 """Sensitivity indices as bars, boxes and lines."""
 
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,33 +8,39 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from gsa.figures import selection
-from gsa.figures.labels import Labels
-from gsa.figures.style import BLUE, GREY, ORANGE, PALE, SERIES, axes, fitted, name_columns, ranked, require
+from gsa.display import captions, selection
+from gsa.display.selection import MOST_BARS, MOST_LINES
+from gsa.figures.checks import fitted, ranked, require_row
+from gsa.figures.labels import Labels, in_legend
+from gsa.figures.style import BLUE, GREY, MOST_NAMES, ORANGE, PALE, SERIES, axes, name_columns
+from redform.errors import InputError, require_known
 
 if TYPE_CHECKING:
     from gsa.results import Result
 
-MAX_BOXES = 50
 
-
-def index_bars(result: "Result", output: str, *, top: int = 8, legend: bool = True, ax: Axes | None = None) -> Axes:
+def index_bars(
+    result: "Result", output: str, *, top: int = MOST_BARS, legend: bool = True, ax: Axes | None = None
+) -> Axes:
     """First-order and total indices of the `top` inputs with their intervals, and Shapley effects if dependent."""
     anova = fitted(result, output)
     inputs = selection.drivers(selection.importance(anova).loc[output], top)
     series = selection.index_series(anova)
-    values, lower, upper = np.swapaxes([[frame.loc[output, inputs] for frame in row] for row in series.values()], 0, 1)
+    numbers = np.array([[frame.loc[output] for frame in frames] for frames in series.values()])
+    values, lower, upper = numbers[..., list(map(anova.inputs.index, inputs))].swapaxes(0, 1)
     ax = axes(ax)
     places = _bars(ax, dict(zip(series, values, strict=True)))
     ax.hlines(places.ravel(), lower.ravel(), upper.ravel(), color="black", linewidth=0.8)
-    ax.set_xlabel(f"share of variance ({anova.unexplained[output]:.1%} unexplained)")
+    ax.set_xlabel(f"share of variance ({captions.unexplained(anova.unexplained[output])})")
     return _finish_bars(result, output, inputs, legend, ax)
 
 
-def log_index_bars(result: "Result", output: str, *, top: int = 8, legend: bool = True, ax: Axes | None = None) -> Axes:
+def log_index_bars(
+    result: "Result", output: str, *, top: int = MOST_BARS, legend: bool = True, ax: Axes | None = None
+) -> Axes:
     """First-order and total indices of the logarithm of an output that was fitted in logs."""
     anova = fitted(result, output)
-    require(output, anova.log_first_order.dropna(how="all").index, "outputs fitted in logs")
+    require_row(output, anova.log_first_order, "output fitted in logs")
     first, total = anova.log_first_order.loc[output], anova.log_total_order.loc[output]
     inputs = selection.drivers(np.fmax(first, total), top)
     ax = axes(ax)
@@ -44,11 +51,11 @@ def log_index_bars(result: "Result", output: str, *, top: int = 8, legend: bool 
 
 def morris_bars(result: "Result", output: str, *, top: int = 10, legend: bool = True, ax: Axes | None = None) -> Axes:
     """The mean absolute elementary effects μ* and their standard deviations σ, over the largest μ*."""
-    screening = result.screening
-    require(output, [] if screening is None else screening.measure.dropna(how="all").index, "screened outputs")
-    assert screening is not None
+    if (screening := result.screening) is None:
+        raise InputError("This result has no screening. Ask for morris=1.")
+    require_row(output, screening.measure, "screened output")
     inputs, largest = selection.drivers(screening.mu_star.loc[output], top), screening.mu_star.loc[output].max()
-    series = {"mean size μ*": screening.mu_star, "spread σ": screening.sigma}
+    series = selection.morris_series(screening)
     ax = axes(ax)
     _bars(ax, {label: frame.loc[output, inputs] / largest for label, frame in series.items()})
     ax.set_xlabel("elementary effect, relative")
@@ -56,11 +63,12 @@ def morris_bars(result: "Result", output: str, *, top: int = 10, legend: bool = 
 
 
 def prior_against_posterior(
-    result: "Result", output: str, *, top: int = 8, legend: bool = True, ax: Axes | None = None
+    result: "Result", output: str, *, top: int = MOST_BARS, legend: bool = True, ax: Axes | None = None
 ) -> Axes:
     """The drivers of an output over the prior and over the posterior."""
-    prior = pd.DataFrame() if result.prior_ranking is None else result.prior_ranking
-    require(output, prior.index, "outputs with indices over both prior and posterior")
+    if (prior := result.prior_ranking) is None:
+        raise InputError("This result has no indices over the prior. Map the posterior with ppost=1 and redform=1.")
+    require_row(output, prior, "varying output")
     both = pd.DataFrame({"prior": prior.loc[output], "posterior": fitted(result, output).ranking.loc[output]})
     inputs = selection.drivers(both.max(axis=1), top)
     ax = axes(ax)
@@ -71,8 +79,9 @@ def prior_against_posterior(
 
 def _bars(ax: Axes, series: dict[str, np.ndarray]) -> np.ndarray:
     """Grouped horizontal bars; returns their heights, (series, input). `barh` is slower, with an artist a bar."""
-    half = 0.4 / len(series)
-    places = np.arange(len(next(iter(series.values())))) + half * np.arange(1 - len(series), len(series), 2)[:, None]
+    half = 0.4 / len(series)  # of a bar's thickness; an input's bars fill 0.8 of its row
+    offsets = half * np.arange(1 - len(series), len(series), 2)
+    places = offsets[:, None] + np.arange(len(next(iter(series.values()))))
     for (label, values), row, colour in zip(series.items(), places, (BLUE, PALE, ORANGE), strict=False):
         ends = zip(np.nan_to_num(values), row, strict=True)
         bars = [[(0, y - half), (x, y - half), (x, y + half), (0, y + half)] for x, y in ends]
@@ -81,7 +90,7 @@ def _bars(ax: Axes, series: dict[str, np.ndarray]) -> np.ndarray:
 
 
 def _finish_bars(result: "Result", output: str, inputs: list[str], legend: bool, ax: Axes) -> Axes:
-    labels = Labels(result)
+    labels = Labels.of(result)
     ax.set_yticks(range(len(inputs)), [labels.short(input, 11) for input in inputs])
     ax.tick_params(axis="y", length=0)
     ax.set(xlim=(0, 1.04 * max(ax.dataLim.x1, 0.01)), ylim=(len(inputs) - 0.4, -0.6))
@@ -94,9 +103,10 @@ def _finish_bars(result: "Result", output: str, inputs: list[str], legend: bool,
 def box_plots(result: "Result", *, ax: Axes | None = None) -> Axes:
     """Each input's index across the outputs: quartiles, median and whole range, for up to 50 inputs by their mean."""
     scores = ranked(result)
-    inputs = selection.drivers(scores.mean(), MAX_BOXES)
+    inputs = selection.drivers(scores.mean(), MOST_NAMES)
     least, first, median, third, most = scores[inputs].quantile([0, 0.25, 0.5, 0.75, 1]).to_numpy()
-    ax, x, labels = axes(ax, (1.5 + 0.22 * max(len(inputs), 12), 3.4)), np.arange(len(inputs)), Labels(result)
+    x, labels, (width, height) = np.arange(len(inputs)), Labels.of(result), boxes_size(len(inputs))
+    ax = axes(ax, (width + 1.5, height + 1.2))
     ax.vlines(x, least, most, color=GREY, linewidth=0.8, zorder=0)
     boxes = [[(i - 0.3, a), (i + 0.3, a), (i + 0.3, b), (i - 0.3, b)] for i, a, b in zip(x, first, third, strict=True)]
     ax.add_collection(PolyCollection(boxes, facecolors=PALE, edgecolors=BLUE, linewidths=0.6))
@@ -108,15 +118,19 @@ def box_plots(result: "Result", *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def horizon(result: "Result", output: str, *, top: int = 5, ax: Axes | None = None) -> Axes:
+def boxes_size(inputs: int) -> tuple[float, float]:
+    """Inches for box plots, without their labels."""
+    return max(3, 0.2 * min(inputs, MOST_NAMES)), 2.2
+
+
+def horizon(result: "Result", output: str, *, top: int = MOST_LINES, ax: Axes | None = None) -> Axes:
     """How the indices change along the impulse response to which `output` belongs."""
-    responses = {name: response for response in selection.along_horizon(result) for name in response[0].index}
-    require(output, responses, "impulse responses at several horizons")
-    (periods, scores, quantity, across), labels = responses[output], Labels(result)
+    profiles = {name: profile for profile in selection.along_horizon(result) for name in profile.periods.index}
+    require_known([output], profiles, "response at several horizons")
+    (periods, scores, quantity, across), labels = profiles[output], Labels.of(result)
     ax = axes(ax)
-    for rank, input in enumerate(selection.drivers(scores.max(), top, selection.VISIBLE_INDEX)):
-        # Legends leave out a label that starts with "_", hence the space.
-        label, colour = f" {labels.short(input, 9)}", SERIES[rank % len(SERIES)]
+    for input, colour in zip(selection.drivers(scores.max(), top, selection.VISIBLE_INDEX), cycle(SERIES)):
+        label = in_legend(labels.short(input, 9))
         ax.plot(periods.to_numpy(), scores[input].to_numpy(), "o-", color=colour, label=label, markersize=3)
     variable, shock = result.catalogue.loc[output, ["variable", "other"]]
     ax.set_title(f"response of {labels.short(variable)} to {labels.short(shock)}", size="medium")

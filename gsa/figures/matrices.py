@@ -6,77 +6,81 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gsa.figures import selection
+from gsa.display import selection
+from gsa.figures.checks import fitted, ranked
 from gsa.figures.labels import Labels
-from gsa.figures.style import axes, colour_bar, fitted, name_columns, ranked, require
-from redform.errors import InputError
+from gsa.figures.style import MOST_NAMES, axes, colour_bar, evenly, name_columns
+from redform.errors import InputError, require_known
 
 if TYPE_CHECKING:
     from gsa.results import Result
 
-MAX_LABELS = 50
-_MAX_NUMBERS = 120
+_MOST_NUMBERS = 120
+"""A larger table has smaller cells, without their values."""
 
 
 def heat_map(result: "Result", outputs: list[str] | None = None, *, ax: Axes | None = None) -> Axes:
     """Outputs (by default all that vary) by inputs. Of more than 50 rows, only some are named."""
     scores = ranked(result)
-    for output in outputs or ():
-        require(output, scores.index, "outputs with indices")
+    require_known(outputs or (), scores.index, "varying output")
     scores = scores.loc[outputs or scores.index]
-    scores = scores.loc[:, scores.columns.isin(selection.drivers(scores.max(), MAX_LABELS))]
+    scores = scores.loc[:, scores.columns.isin(selection.drivers(scores.max(), MOST_NAMES))]
     return _cells(result, scores, selection.score_name(result), ax, largest=1.0)
 
 
 def interaction_matrix(result: "Result", output: str, *, top: int = 8, ax: Axes | None = None) -> Axes:
     """The indices of pairs among the `top` inputs that interact most."""
     anova = fitted(result, output)
-    pairs = anova.pair.sel(output=output).to_pandas()
-    inputs = pairs.index[selection.interacting(pairs.to_numpy(), top)]
-    if len(inputs) < 2:
+    pairs = anova.pair.sel(output=output).to_numpy()
+    if len(chosen := selection.interacting(pairs, top)) < 2:
         raise InputError(f"No pair of inputs interacts visibly in {output!r}.")
-    below = pairs.loc[inputs, inputs].where(np.tri(len(inputs), k=-1, dtype=bool)).iloc[1:, :-1]
+    inputs = [anova.inputs[position] for position in chosen]
+    below = pd.DataFrame(selection.pair_triangle(pairs, chosen), inputs[1:], inputs[:-1])
     ax = _cells(result, below, "", ax, largest=max(0.01, below.max(axis=None)))
-    ax.set_title(Labels(result).full(output, 21), size="medium")
+    ax.set_title(Labels.of(result).full(output, 21), size="medium")
     return ax
 
 
 def trade_offs(result: "Result", *, ax: Axes | None = None) -> Axes:
     """Which way the best fit of each series pulls each parameter. Those pulled both ways come first."""
-    if result.fit is None or not result.fit.pulls.any(axis=None):
+    pulls = selection.pulls(result.fit)[:MOST_NAMES]
+    if result.fit is None or pulls.empty:
         raise InputError("No series pulls on a parameter in this result. The fit is analysed under rmse=1.")
-    pulls, opposed = selection.pulls(result.fit)[:MAX_LABELS], result.fit.trade_offs
     ax = _cells(result, pulls.T, "Smirnov distance; + pulls up", ax, largest=pulls.abs().max(axis=None), signed=True)
-    if len(opposed):
-        ax.axvline(len(opposed) - 0.5, color="black", linewidth=1)
-        ax.set_title(f"{len(opposed)} pulled both ways", size="medium")
+    if opposed := len(result.fit.trade_offs):
+        ax.axvline(min(opposed, len(pulls)) - 0.5, color="black", linewidth=1)
+        ax.set_title(f"{opposed} pulled both ways", size="medium")
     return ax
 
 
 def cells_size(rows: int, columns: int) -> tuple[float, float]:
     """Inches for a matrix, without its labels."""
-    side = 0.36 if rows * columns <= _MAX_NUMBERS else 0.19
-    return max(2.0, side * min(columns, MAX_LABELS)), max(1.4, 0.8 * side * min(rows, MAX_LABELS))
+    side = 0.36 if rows * columns <= _MOST_NUMBERS else 0.19
+    return max(2.0, side * min(columns, MOST_NAMES)), max(1.4, 0.8 * side * min(rows, MOST_NAMES))
 
 
 def _cells(
     result: "Result", table: pd.DataFrame, quantity: str, ax: Axes | None, largest: float, signed: bool = False
 ) -> Axes:
     """`quantity` labels the colour scale; without it there is none."""
-    (rows, columns), values, labels = table.shape, table.to_numpy(float), Labels(result)
+    (rows, columns), values, labels = table.shape, table.to_numpy(float), Labels.of(result)
     width, height = cells_size(rows, columns)
     ax = axes(ax, (width + 2.2, height + 1.2))
-    scale: dict[str, Any] = {"cmap": "RdBu_r" if signed else "Blues", "vmin": -largest * signed, "vmax": largest}
+    scale: dict[str, Any] = {
+        "cmap": "RdBu_r" if signed else "Blues",
+        "vmin": -largest if signed else 0,
+        "vmax": largest,
+    }
     mesh = ax.pcolormesh(np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5, values, rasterized=True, **scale)
     if quantity:
         colour_bar(mesh, ax, quantity)
-    named = range(0, rows, 1 + (rows - 1) // MAX_LABELS)
+    named = evenly(rows, MOST_NAMES)
     ax.set_yticks(named, [labels.short(table.index[row], 16) for row in named])
     name_columns(ax, [labels.short(name, 10) for name in table.columns])
     ax.set_ylim(rows - 0.5, -0.5)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    if values.size <= _MAX_NUMBERS:
+    if values.size <= _MOST_NUMBERS:
         for row, column in np.argwhere(np.abs(values) >= selection.VISIBLE_INDEX):
             colour = "white" if abs(values[row, column]) > 0.6 * largest else "black"
             ax.text(column, row, f"{values[row, column]:.2f}", ha="center", va="center", size=7, color=colour)

@@ -4,14 +4,20 @@ Every text in a chart is HTML, so a user's text must be escaped before it gets h
 """
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from gsa.figures import selection
+from gsa.display import points
 
 Chart = dict[str, Any]
+Panel = dict[str, Any]
+ByOutput = Iterator[tuple[str, Chart]]
+Html = Callable[[str], str]
+"""Turns a name into HTML."""
+MANY = 100
+"""Where there are more outputs or filters, each gets fewer points, so that the page stays small."""
 _MISSING = 65535
 
 
@@ -21,14 +27,13 @@ def pack(values: Any) -> list[Any]:
     finite = np.isfinite(values)
     known = values[finite]
     low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
-    step = high / (_MISSING - 1) - low / (_MISSING - 1) or 1.0
-    codes = np.full(values.shape, _MISSING, "<u2")
-    codes[finite] = np.minimum((known - low) / step + 0.5, _MISSING - 1)
+    step = high / (_MISSING - 1) - low / (_MISSING - 1) or 1.0  # high - low could overflow
+    codes = np.where(finite, np.minimum((values - low) / step + 0.5, _MISSING - 1), _MISSING).astype("<u2")
     return [low, step, values.shape[1] if values.ndim == 2 else 0, b64encode(codes.tobytes()).decode()]
 
 
 def histogram(title: str, label: str, ascending: np.ndarray) -> Chart:
-    counts, edges = selection.histogram_counts(ascending)
+    counts, edges = points.histogram_counts(ascending)
     if beyond := len(ascending) - counts.sum():
         title += f" ({beyond:,} beyond the axis)"
     return {"kind": "histogram", "title": title, "xlabel": label, "ends": [edges[0], edges[-1]], "y": counts.tolist()}
@@ -44,9 +49,9 @@ def lines(title: str, xlabel: str, x: Any, y: Any, series: Sequence[str], **styl
     return {"kind": "lines", "title": title, "xlabel": xlabel, "x": pack(x), "y": pack(y), "series": series, **style}
 
 
-def effect(title: str, label: str, x: list[Any], curves: np.ndarray, **style: Any) -> Chart:
-    """`x` is packed already, as outputs share it. `curves` is the band's lower end, the effect and the upper end."""
-    return {"kind": "effect", "title": title, "xlabel": label, "x": x, "y": pack(curves), **style}
+def effect(title: str, curves: np.ndarray, **style: Any) -> Chart:
+    """`curves` is the band's lower end, the effect and the upper end. The style has `x`, which outputs share."""
+    return {"kind": "effect", "title": title, "y": pack(curves), **style}
 
 
 def scatter(title: str, labels: Sequence[str], groups: Sequence[tuple[np.ndarray, np.ndarray]], **style: Any) -> Chart:
@@ -59,10 +64,19 @@ def bars(title: str, names: Sequence[str], series: Sequence[str], values: np.nda
     return {"kind": "bars", "title": title, "names": names, "series": series, "x": pack(values), **style}
 
 
-def cells(title: str, values: np.ndarray, **style: Any) -> Chart:
+def cells(title: str, values: Any, **style: Any) -> Chart:
     """`values` is (y, x). The style gives each axis either its values (`x`, `y`) or names (`xnames`, `ynames`)."""
     return {"kind": "cells", "title": title, "z": pack(values), **style}
 
 
-def panel(title: str, charts: list[Chart], note: str = "") -> dict[str, Any]:
+def panel(title: str, charts: list[Chart], note: str = "") -> Panel:
     return {"title": title, "note": note, "charts": charts}
+
+
+def section(title: str, panels: Sequence[Panel], folded: Sequence[Panel] = ()) -> dict[str, Any]:
+    """The `folded` panels open on a click."""
+    return {"title": title, "panels": panels, "folded": folded}
+
+
+def log_of(label: str) -> str:
+    return f"log<sub>10</sub> |{label}|"

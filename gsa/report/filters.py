@@ -1,100 +1,99 @@
 """The charts of a result's filters, deciles and fit."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gsa.figures import selection
+from gsa.display import captions, points, selection
 from gsa.filtering import Deciles, Filter, numeric_inputs
 from gsa.report import charts
-from gsa.report.charts import Chart
+from gsa.report.charts import Chart, Html, Panel
 
 if TYPE_CHECKING:
     from gsa.results import Result
 
 
-class FilterCharts:
-    def __init__(self, result: "Result", html: Callable[[str], str]) -> None:
-        numbers = numeric_inputs(result.draws)
-        self._result, self._html, self._x = result, html, numbers.to_numpy()
-        self._columns = {name: position for position, name in enumerate(numbers.columns)}
-        # Hundreds of filters get less detail each, so that the page stays small.
-        many = len(result.filters) > 100
-        self._inputs, self._pairs, self._points, self._dots = (3, 1, 17, 60) if many else (6, 3, 65, 500)
+class _Detail(NamedTuple):
+    """The most CDFs and scatter plots of a filter, and the points of each."""
 
-    def filter(self, split: Filter, output: np.ndarray | None = None) -> dict[str, Any]:
+    cdfs: int
+    scatters: int
+    cdf_points: int
+    scatter_points: int
+
+
+_FINE, _COARSE = _Detail(6, 3, 65, 500), _Detail(3, 1, 17, 60)
+_FIT_PARAMETERS = 12
+
+
+class FilterCharts:
+    def __init__(self, result: "Result", html: Html) -> None:
+        self._result, self._html = result, html
+        self._x = {name: column.to_numpy() for name, column in numeric_inputs(result.draws).items()}
+        self._detail = _COARSE if len(result.filters) > charts.MANY else _FINE
+
+    def filter(self, split: Filter, output: np.ndarray | None = None) -> Panel:
         """`output` holds the sorted values of the output that was split."""
-        found = [] if output is None or split.band is None else [self._band(split, output)]
+        found = [] if output is None or split.band is None else [self._band(str(split.output), split.band, output)]
         if split.inside and split.outside:
             names, (d, p) = split.smirnov.index.tolist(), split.smirnov.to_numpy().T
-            order = selection.leading(d, 8)
+            order = selection.leading(d, selection.MOST_BARS)
             labels = [self._html(names[i]) for i in order]
             found.append(charts.bars("Smirnov distances", labels, ["distance"], d[None, order]))
-            shown = order[: np.clip(np.count_nonzero(p < split.cuts.smirnov), 1, self._inputs)]
-            series = [f"inside ({split.inside:,})", f"outside ({split.outside:,})"]
-            found += self._cdfs(split.smirnov, shown, split.group, (1, 0), series)
-            found += self._scatters(split)
+            significant = int(np.count_nonzero(p < split.cuts.smirnov)) or 1
+            groups = [split.group == 1, split.group == 0]
+            found += self._cdfs(split.smirnov, significant, groups, series=captions.groups(split))
+            found += self._scatters(split, groups)
         note = f"{split.inside:,} of {split.inside + split.outside:,} {split.population} are inside."
         note += f" It holds about where {split.rule}." if split.rule else ""
         return charts.panel(escape(f"Filter: {split.name}"), found, escape(note))
 
-    def deciles(self, deciles: Deciles) -> dict[str, Any]:
-        shown = selection.leading(deciles.smirnov.to_numpy()[:, 0], min(len(deciles.kept), self._inputs))
-        found = self._cdfs(deciles.smirnov, shown, deciles.group, range(10), (), ordered=True)
+    def deciles(self, deciles: Deciles) -> Panel:
+        groups = [deciles.group == decile for decile in range(10)]
         note = "Each input's CDF within each tenth of the output, from dark (lowest) to light (highest)."
-        return charts.panel("Deciles", found, note)
+        return charts.panel("Deciles", self._cdfs(deciles.smirnov, len(deciles.kept), groups, ordered=True), note)
 
-    def fit(self, splits: list[Filter]) -> list[dict[str, Any]]:
-        """The panels that set the series side by side."""
-        panels, fit = [], self._result.fit
-        if fit is not None and fit.pulls.any(axis=None):
-            pulls = selection.pulls(fit)
+    def fit(self) -> Iterator[Panel]:
+        """The panels that set the observed series side by side."""
+        if len(pulls := selection.pulls(self._result.fit)):
             names = {"xnames": list(map(self._html, pulls.index)), "ynames": list(map(self._html, pulls.columns))}
-            chart = charts.cells(
-                "Smirnov distance of the best draws", pulls.to_numpy().T, signed=True, wide=True, **names
-            )
+            chart = charts.cells("Smirnov distance of the best draws", pulls.T, signed=True, wide=True, **names)
             note = "Red: the series fits better at higher values of the parameter. Blue: at lower values."
-            panels.append(charts.panel("Where each series pulls", [chart], note))
-        if splits := [split for split in splits if split.inside and split.outside]:
-            inputs = selection.most_separated(splits, 12)
-            x = self._x[:, [self._columns[input] for input in inputs]]
+            yield charts.panel("Where each series pulls", [chart], note)
+        if splits := selection.dividing(selection.filters(self._result, "fit")):
+            inputs = selection.most_separated(splits, _FIT_PARAMETERS)
             groups = [*(split.group == 1 for split in splits), splits[0].group >= 0]
-            curves = np.concatenate([selection.group_quantiles(x, group, [True], self._points) for group in groups])
             series = [*(self._html(split.output or split.name) for split in splits), "all draws"]
             found = [
-                charts.cdfs("", self._html(input), curves[..., i], series, reference=True)
-                for i, input in enumerate(inputs)
+                charts.cdfs("", self._html(input), curves, series, reference=True)
+                for input, curves in zip(inputs, self._quantiles(inputs, groups), strict=True)
             ]
-            panels.append(charts.panel("Parameters of the draws that fit each series best", found))
-        return panels
+            yield charts.panel("Parameters of the draws that fit each series best", found)
 
-    def _band(self, split: Filter, ascending: np.ndarray) -> Chart:
-        assert split.band is not None
-        ends = selection.around_band(ascending, split.band)
-        curve = np.clip(selection.quantiles(ascending, 2 * self._points - 1), *ends)[None]
-        band = np.clip(split.band, *ends).tolist()
-        return charts.cdfs("CDF and band", self._html(str(split.output)), curve, band=band, xrange=ends)
+    def _band(self, output: str, band: tuple[float, float], ascending: np.ndarray) -> Chart:
+        ends = points.around_band(ascending, band)
+        curve = points.quantiles(ascending, 2 * self._detail.cdf_points - 1).clip(*ends)[None]
+        return charts.cdfs("CDF and band", self._html(output), curve, band=np.clip(band, *ends).tolist(), xrange=ends)
 
-    def _cdfs(
-        self, smirnov: pd.DataFrame, shown: np.ndarray, group: np.ndarray, labels: Any, series: Any, **style: Any
-    ) -> list[Chart]:
+    def _cdfs(self, smirnov: pd.DataFrame, count: int, groups: list[np.ndarray], **style: Any) -> list[Chart]:
+        """Of the `count` inputs that differ most between the groups."""
         names, tests = smirnov.index.tolist(), smirnov.to_numpy()
-        x = self._x[:, [self._columns[names[i]] for i in shown]]
-        curves = selection.group_quantiles(x, group, labels, self._points)
+        shown = selection.leading(tests[:, 0], min(count, self._detail.cdfs))
         return [
-            charts.cdfs(
-                escape(selection.smirnov_text(*tests[i])), self._html(names[i]), curves[..., k], series, **style
-            )
-            for k, i in enumerate(shown)
+            charts.cdfs(escape(captions.smirnov(*tests[i])), self._html(names[i]), curves, **style)
+            for i, curves in zip(shown, self._quantiles([names[i] for i in shown], groups), strict=True)
         ]
 
-    def _scatters(self, split: Filter) -> list[Chart]:
-        found, members = [], [selection.some_rows(split.group == label, self._dots) for label in (1, 0)]
-        for (first, second), title in list(selection.correlated_pairs(split).items())[: self._pairs]:
-            points = [(self._x[rows, self._columns[first]], self._x[rows, self._columns[second]]) for rows in members]
-            labels = self._html(first), self._html(second)
-            found.append(charts.scatter(title, labels, points, series=["inside", "outside"]))
-        return found
+    def _quantiles(self, inputs: Sequence[str], groups: list[np.ndarray]) -> np.ndarray:
+        """(input, group, point)."""
+        x = np.column_stack([self._x[input] for input in inputs])
+        return np.moveaxis(points.group_quantiles(x, groups, self._detail.cdf_points), -1, 0)
+
+    def _scatters(self, split: Filter, groups: list[np.ndarray]) -> Iterator[Chart]:
+        members = [points.some_rows(group, self._detail.scatter_points) for group in groups]
+        for (first, second), title in list(captions.correlated_pairs(split).items())[: self._detail.scatters]:
+            dots = [(self._x[first][rows], self._x[second][rows]) for rows in members]
+            yield charts.scatter(title, (self._html(first), self._html(second)), dots, series=["inside", "outside"])

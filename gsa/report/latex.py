@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gsa.figures.names import Names, printable
-from gsa.figures.tex import SYMBOLS, to_html
+from gsa.display.names import Names, printable
+from gsa.display.tex import SYMBOLS, to_html
+from redform.parallel import slices
 
 if TYPE_CHECKING:
     from gsa.results import Result
     from redform.storage import OutputFolder
 
-MAX_COLUMNS, MAX_ROWS = 9, 40
+_MOST_COLUMNS, _MOST_ROWS = 9, 40
 _INDICES = (
     "first_order",
     "total_order",
@@ -25,6 +26,7 @@ _INDICES = (
     "morris",
 )
 _OTHERS = ("ranges", "status", "quality", "pairs", "filters", "smirnov", "correlations", "fit_pulls", "fit_ranges")
+_PREAMBLE = "% Needs the packages booktabs and amssymb.\n"
 _NAME_COLUMNS = ("first", "second")
 _ESCAPES = str.maketrans(
     {symbol: rf"$\{command}$" for command, symbol in SYMBOLS.items() if not symbol.isascii()}
@@ -41,11 +43,9 @@ def save_latex(result: "Result", folder: "OutputFolder") -> list[str]:
     for name in (*_INDICES, *_OTHERS):
         if name in tables and len(table := _for_print(result, name, tables[name])):
             written.append(f"latex/{name}.tex")
+            blocks = [_tabular(block, names, name in (*_INDICES, "fit_pulls")) for block in _blocks(table)]
             with folder.write(written[-1]) as path:
-                blocks = (_tabular(block, names, name in _INDICES or name == "fit_pulls") for block in _blocks(table))
-                path.write_text(
-                    "% Needs the packages booktabs and amssymb.\n" + "\n\\medskip\n\n".join(blocks), "utf-8"
-                )
+                path.write_text(_PREAMBLE + "\n\\medskip\n\n".join(blocks), "utf-8")
     folder.prune("latex")
     return written
 
@@ -56,15 +56,15 @@ def _for_print(result: "Result", name: str, table: pd.DataFrame) -> pd.DataFrame
         return table[table["p"].to_numpy() < cuts]
     if name in _INDICES:
         table = table.dropna(how="all")
-        return table.T if len(table) < min(MAX_COLUMNS + 1, table.shape[1]) else table
+        return table.T if len(table) < min(_MOST_COLUMNS + 1, table.shape[1]) else table
     return table
 
 
 def _blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Pieces that fit on a page."""
-    for row in range(0, len(table), MAX_ROWS):
-        for column in range(0, table.shape[1], MAX_COLUMNS):
-            yield table.iloc[row : row + MAX_ROWS, column : column + MAX_COLUMNS]
+    for rows in slices(len(table), _MOST_ROWS):
+        for columns in slices(table.shape[1], _MOST_COLUMNS):
+            yield table.iloc[rows, columns]
 
 
 def _tabular(table: pd.DataFrame, names: Names, of_indices: bool) -> str:
@@ -75,8 +75,8 @@ def _tabular(table: pd.DataFrame, names: Names, of_indices: bool) -> str:
     head += [symbol(name) if of_indices else _escaped(name.replace("_", " ")) for name in table.columns]
     columns = [map(symbol, table.index.get_level_values(level)) for level in range(table.index.nlevels)]
     for name, values in table.items():
-        is_name = name in _NAME_COLUMNS and not of_indices
-        columns.append(map(symbol if is_name else _index if of_indices else _value, values.tolist()))
+        cell = _index if of_indices else symbol if name in _NAME_COLUMNS else _value
+        columns.append(map(cell, values.tolist()))
     align = "l" * table.index.nlevels + "".join("r" if dtype.kind in "fiu" else "l" for dtype in table.dtypes)
     first, *rows = (" & ".join(cells) + r" \\" for cells in (head, *zip(*columns, strict=True)))
     lines = rf"\begin{{tabular}}{{{align}}}", r"\toprule", first, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"
@@ -84,7 +84,7 @@ def _tabular(table: pd.DataFrame, names: Names, of_indices: bool) -> str:
 
 
 def _index(value: float) -> str:
-    return "" if np.isnan(value) else f"${round(value, 3) + 0.0:.3f}$"
+    return "" if np.isnan(value) else f"${value:z.3f}$"
 
 
 def _value(value: Any) -> str:
@@ -92,8 +92,10 @@ def _value(value: Any) -> str:
         return "yes" if value else "no"
     if not isinstance(value, float):
         return _escaped(value)
+    if np.isnan(value):
+        return ""
     digits, _, exponent = f"{value:.4g}".replace("inf", r"\infty").partition("e")
-    return "" if np.isnan(value) else rf"${digits} \times 10^{{{int(exponent)}}}$" if exponent else f"${digits}$"
+    return rf"${digits} \times 10^{{{int(exponent)}}}$" if exponent else f"${digits}$"
 
 
 def _escaped(text: Any) -> str:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 
-from gsa.figures import selection
-from gsa.figures.names import Names
+from gsa.display import captions, selection
+from gsa.display.names import Names
 from gsa.report.analysis import analysis_data
+from gsa.report.estimate import estimate_data, estimate_findings
 from redform import __version__
 from redform.errors import InputError
 from redform.storage import replacing
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("dom.js", "charts.js", "heatmap.js", "page.js")
 _OUTPUTS_IN_FINDINGS = 5
+_NOTEBOOK_OUTPUTS, _NOTEBOOK_INPUTS = 20, 14
 _TOPICS = {
     "sample": "Sample",
     "failure": "Failed draws",
@@ -59,20 +61,20 @@ def write_report(results: Sequence["Result"], path: str | Path, *, estimate: "Es
 def notebook_html(result: "Result") -> str:
     """The findings and a heat map of the first outputs, without scripts."""
     scores = selection.scores(result)
-    shown = scores[:20]
-    shown = shown[selection.drivers(shown.max(), 14)] if len(shown) else shown
+    shown = scores[:_NOTEBOOK_OUTPUTS]
+    shown = shown[selection.drivers(shown.max(), _NOTEBOOK_INPUTS)] if len(shown) else shown
     return _template("notebook.html").render(
-        topics=_opening(result, result.findings()),
+        topics=_opening(result),
         names=Names.of(result),
         scores=shown,
         shape=scores.shape,
         score_name=selection.score_name(result),
-        r2=None if result.anova is None else result.anova.r2.map(selection.r2_text),
+        r2=None if result.anova is None else result.anova.r2.map(captions.r2),
     )
 
 
 def _analysis_view(result: "Result") -> dict[str, Any]:
-    findings, names = result.findings(), Names.of(result)
+    names = Names.of(result)
     record = {"Model or table": result.title, "Sample": result.sample.description}
     record["Outcomes"] = ", ".join(f"{n:,} {status}".replace("_", " ") for status, n in result.shares["draws"].items())
     record["Held fixed"] = _stated(result.sample.held)
@@ -80,29 +82,22 @@ def _analysis_view(result: "Result") -> dict[str, Any]:
     return {
         "title": result.title,
         "tab": _tab(result),
-        "topics": _opening(result, findings),
+        "topics": _opening(result),
         "names": names,
         "record": record,
         "ranges": result.sample.ranges,
-        "data": analysis_data(result, findings, names),
+        "data": analysis_data(result, names),
     }
 
 
 def _estimate_view(estimate: "Estimate") -> dict[str, Any]:
-    from gsa.report.estimate import estimate_data, estimate_sentences
-
-    model = estimate.model
-    names = Names({}, {}) if model is None else Names(model.specification.long_names, model.specification.tex_names)
+    model, names = estimate.model, Names.of_model(estimate.model)
     title = "Estimation" if model is None else model.name
     record = {"Model": model and title, **_settings(estimate.options), "Version": f"redform {__version__}"}
     return {
         "title": title,
         "tab": "estimation",
-        "topics": {
-            heading: [{"text": text} for text in texts]
-            for heading, texts in estimate_sentences(estimate).items()
-            if texts
-        },
+        "topics": estimate_findings(estimate),
         "names": names,
         "record": record | {"Fingerprint": model and model.fingerprint},
         "summary": estimate.summary.drop(columns=["inefficiency", "autocorrelation"], errors="ignore"),
@@ -110,15 +105,12 @@ def _estimate_view(estimate: "Estimate") -> dict[str, Any]:
     }
 
 
-def _opening(result: "Result", findings: list["Finding"]) -> dict[str, list["Finding"]]:
+def _opening(result: "Result") -> dict[str, list["Finding"]]:
     """By heading: the general findings, and those on the first outputs."""
-    shown = {
-        None,
-        *(selection.main_outputs(result, _OUTPUTS_IN_FINDINGS) or result.outputs.columns[:_OUTPUTS_IN_FINDINGS]),
-    }
+    first = selection.main_outputs(result, _OUTPUTS_IN_FINDINGS) or result.outputs.columns[:_OUTPUTS_IN_FINDINGS]
     topics: dict[str, list[Finding]] = {heading: [] for heading in _TOPICS.values()}
-    for finding in findings:
-        if finding.output in shown:
+    for finding in result.findings():
+        if finding.output is None or finding.output in first:
             topics[_TOPICS.get(finding.topic, "Filters")].append(finding)
     return {heading: found for heading, found in topics.items() if found}
 
@@ -143,7 +135,9 @@ def _stated(values: Mapping[str, Any]) -> str:
 def _number(value: Any) -> str:
     if not isinstance(value, float):
         return str(value)
-    return "" if np.isnan(value) else f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}"
+    if np.isnan(value):
+        return ""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}"
 
 
 @cache

@@ -4,7 +4,7 @@ import pytest
 
 import dsge
 import gsa
-from gsa.figures import selection
+from gsa.display import selection
 from redform.errors import InputError
 
 DRAWS = pd.DataFrame(np.random.default_rng(0).uniform(0, 0.9, (30, 2)), columns=["a", "rho"])

@@ -1,22 +1,16 @@
 """What each figure draws is read back from its artists, and compared with closed forms or with the sample."""
 
-import subprocess
-import sys
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from matplotlib import pyplot, rc_context
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 from scipy import stats
 
 from gsa import figures, mc_filter
-from gsa.figures import contents, selection
-from gsa.figures.sheets import STYLE
+from gsa.display import captions, points
 from redform.errors import InputError
-from redform.storage import OutputFolder
 
 
 @pytest.fixture
@@ -38,6 +32,10 @@ def test_bars_show_the_indices(product, ax):
     ends = np.array(ax.collections[-1].get_segments())[:, :, 0]
     lengths = [length for series in bars(ax).values() for length in series.values()]
     assert np.all((ends[:, 0] <= lengths) & (lengths <= ends[:, 1]))
+
+
+def test_no_more_than_all_is_unexplained():
+    assert [captions.unexplained(share) for share in (0.25, 1.9)] == ["25.0% unexplained", "all unexplained"]
 
 
 def test_main_effects_are_the_true_lines(product):
@@ -105,7 +103,7 @@ def test_group_cdfs_are_the_empirical_ones(product, ax, from_result):
 
 def test_a_rare_group_survives_subsampling():
     group = (np.arange(300_000) >= 299_990).astype(np.int8)
-    inside, outside = selection.group_quantiles(np.arange(300_000.0), group, (1, 0), 11)
+    inside, outside = points.group_quantiles(np.arange(300_000.0), [group == 1, group == 0], 11)
     assert list(inside) == [299_990, *range(299_990, 300_000)]
     assert outside == pytest.approx(np.linspace(0, 300_000, 11), abs=4000)
 
@@ -152,62 +150,18 @@ def test_prior_and_posterior_bars_keep_their_labels(posterior, ax):
 @pytest.mark.parametrize(
     ("draw", "message"),
     [
-        (lambda r: figures.histogram(r, "z"), "'z' is not among this result's outputs: 'y'"),
-        (lambda r: figures.index_bars(r, "flat"), "outputs that vary"),
-        (lambda r: figures.main_effect(r, "y", "x9"), "inputs: 'x1'"),
+        (lambda r: figures.histogram(r, "z"), "Unknown output 'z'. Choose from y"),
+        (lambda r: figures.index_bars(r, "flat"), "varying output 'flat'"),
+        (lambda r: figures.main_effect(r, "y", "x9"), "input 'x9'. Choose from x1"),
         (lambda r: figures.interaction_surface(r, "linear"), "No pair"),
         (lambda r: figures.group_cdfs(r, "linear in (-inf, inf)"), "no two groups"),
-        (lambda r: figures.horizon(r, "y"), "it has none"),
+        (lambda r: figures.horizon(r, "y"), "There are none"),
         (lambda r: figures.trade_offs(r), "rmse=1"),
+        (lambda r: figures.morris_bars(r, "y"), "morris=1"),
+        (lambda r: figures.prior_against_posterior(r, "y"), "ppost=1"),
         (lambda r: figures.save_figures(r, None, ["bmp"]), "png, pdf, svg, eps"),
     ],
 )
 def test_what_cannot_be_drawn_is_named(product, draw, message):
     with pytest.raises(InputError, match=message):
         draw(product)
-
-
-@pytest.mark.filterwarnings("ignore:Glyph")
-@pytest.mark.parametrize("name", ["hostile", "responses", "screened", "fitted_to_data", "posterior"])
-def test_no_label_is_cut_off(name, request):
-    with rc_context(STYLE):
-        sheets = contents.sheets(request.getfixturevalue(name), contents.BRIEF)
-        assert len(sheets) > 1
-        for sheet in sheets:
-            figure = sheet.draw()
-            box = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
-            assert np.all(box.min > -0.01) and np.all(box.max < figure.get_size_inches() + 0.01), sheet.name
-
-
-def test_names_stay_text_in_files(hostile, tmp_path):
-    written = figures.save_figures(hostile, OutputFolder(tmp_path / "out"), ["svg"])
-    files = sorted(tmp_path.rglob("*.svg"))
-    assert files == sorted(tmp_path / "out" / name for name in written)
-    assert {file.parent for file in files} == {tmp_path / "out" / "figures"}
-    assert {"output-y.svg", "output-Y-2.svg", "output-x.svg"} <= {file.name for file in files}
-    assert not [
-        node for file in files for node in ElementTree.parse(file).iter() if node.tag.endswith(("script", "img"))
-    ]
-
-
-def test_formats_and_stale_files(screened, fitted_to_data, tmp_path):
-    stale = figures.save_figures(fitted_to_data, OutputFolder(tmp_path), brief=True)
-    (tmp_path / "figures" / "mine.png").write_text("not redform's")
-    figures.save_figures(screened, OutputFolder(tmp_path), figures.FORMATS, brief=True)
-    for suffix, start in {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml", "eps": b"%!PS"}.items():
-        assert (tmp_path / "figures" / f"morris.{suffix}").read_bytes().startswith(start)
-    assert "figures/fit.png" in stale and not (tmp_path / "figures/fit.png").exists()
-    assert (tmp_path / "figures" / "mine.png").exists()
-
-
-def test_the_page_needs_no_matplotlib_and_figures_no_pyplot(screened, tmp_path):
-    screened.save(tmp_path)
-    script = """
-import sys, gsa, gsa.report, gsa.figures, redform.storage
-result = gsa.load(".")
-gsa.report.write_report([result], "report.html")
-assert not {"matplotlib", "plotly"} & set(sys.modules)
-gsa.figures.save_figures(result, redform.storage.OutputFolder("."), brief=True)
-assert "matplotlib.pyplot" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -4,9 +4,11 @@ import subprocess
 import numpy as np
 import pytest
 
-from gsa.figures import tex
-from gsa.figures.labels import Labels, ems, text
-from gsa.figures.names import Names, file_stems
+from gsa.display import tex
+from gsa.display.names import Names
+from gsa.figures.labels import Labels, text
+from gsa.figures.lettering import ems
+from gsa.figures.sheets.saving import file_stems
 
 
 @pytest.mark.parametrize(
@@ -61,7 +63,7 @@ def test_latex_compiles_whatever_is_accepted(tmp_path):
 
 
 def test_outputs_are_named_after_their_symbols(responses):
-    names, labels = Names.of(responses), Labels(responses)
+    names, labels = Names.of(responses), Labels.of(responses)
     assert names.html("p vs e at 2") == "π vs ε<sup>z</sup> at 2"
     assert names.long("p vs e at 2") == "Price <u>level</u> vs News at 2"
     assert names.html("SE_e") == "SE(ε<sup>z</sup>)"

@@ -1,15 +1,15 @@
 """How the names of a result are shown: by their TeX symbol and long name where the file gives them."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING
 
-from gsa.figures.tex import to_html
+from gsa.display.tex import to_html
 
 if TYPE_CHECKING:
+    from dsge import Model
     from gsa.results import Result
 
 _USER_NAMED = ("column", "function")
@@ -17,8 +17,8 @@ _USER_NAMED = ("column", "function")
 
 @dataclass(frozen=True)
 class Names:
-    long_names: Mapping[str, str]
-    tex_names: Mapping[str, str]
+    long_names: Mapping[str, str] = field(default_factory=dict)
+    tex_names: Mapping[str, str] = field(default_factory=dict)
     entries: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The symbols that each of a model's outputs is named after: ("pie", "R") for "pie vs R(-1)"."""
 
@@ -31,6 +31,10 @@ class Names:
             if kind not in _USER_NAMED
         }
         return cls(result.long_names, result.tex_names, entries)
+
+    @classmethod
+    def of_model(cls, model: "Model | None") -> "Names":
+        return cls() if model is None else cls(model.specification.long_names, model.specification.tex_names)
 
     def spell(self, name: str, text: Callable[[str], str], maths: Callable[[str], str | None]) -> str:
         """The name with each symbol passed through `maths`, or through `text` if that gives None, like the rest."""
@@ -64,18 +68,3 @@ class Names:
 def printable(text: str) -> str:
     """Control characters, which no font has and which SVG and LaTeX forbid, become spaces."""
     return "".join(letter if letter.isprintable() else " " for letter in str(text))
-
-
-def file_stems(names: Iterable[str]) -> list[str]:
-    """Short, plain file names that stay distinct where the file system ignores letter case."""
-    stems: dict[str, str] = {}
-    for name in names:
-        spoken = re.sub(r"(?<=[ (\[])-", "minus", re.sub(r"(?<=\w)\(-", "(lag", unicodedata.normalize("NFC", name)))
-        letters = re.sub(r"\W+", "-", spoken).strip("-")
-        base = stem = letters.encode()[:80].decode(errors="ignore") or "unnamed"
-        copy = 1
-        while stem.casefold() in stems:
-            copy += 1
-            stem = f"{base}-{copy}"
-        stems[stem.casefold()] = stem
-    return list(stems.values())

@@ -5,6 +5,7 @@ What `to_html` accepts is also safe to hand to LaTeX.
 
 import re
 from collections import deque
+from functools import lru_cache
 from html import escape
 
 _GREEK = (
@@ -32,6 +33,7 @@ _PLAIN = re.compile(r"[A-Za-z0-9+\-*/=<>()\[\]|,.:;!]")
 MAX_LENGTH = 200
 
 
+@lru_cache(maxsize=4096)
 def to_html(tex: str) -> str | None:
     r"""`\rho_{R}` as `ρ<sub>R</sub>`. None for anything else than harmless, well-formed maths."""
     if len(tex) > MAX_LENGTH or "^^" in tex or not tex.isprintable():

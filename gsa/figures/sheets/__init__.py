@@ -1,0 +1,1 @@
+"""The figures that the commands write, each a sheet of several panels."""
