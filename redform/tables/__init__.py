@@ -1,7 +1,7 @@
 """The one reader and writer of tables: runs, chains and data.
 
-A file becomes a grid of text (`grid`), the table is found in the grid (`layout`), and each column gets its type
-(`columns`, with `numbers` and `dates`).
+A file (`delimited`, `workbook`) becomes a `grid` of text, the table is found in the grid (`layout`), and each of its
+`columns` gets a type, with `numbers` and `dates`. A `parquet` file has its layout already.
 """
 
 from redform.tables.names import match_columns

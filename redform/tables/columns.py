@@ -37,6 +37,15 @@ class Column:
         return numbers.plain_numbers(self.present) if values is None else values
 
     @cached_property
+    def with_commas(self) -> NDArray[np.float64] | None:
+        """The values of a column that is plain but for decimal commas, which its first cells prove."""
+        if Column(self.name, self.cells[: numbers.FIRST_LOOK], self.lines).marks != {","}:
+            return None
+        if pc.any(pc.match_substring(self.present, ".")).as_py():
+            return None
+        return numbers.plain_numbers(pc.replace_substring(self.present, ",", "."))
+
+    @cached_property
     def spelled(self) -> pa.Array:
         return numbers.normalised(self.present)
 
@@ -56,21 +65,29 @@ class Column:
 
 def typed(columns: list[Column], labels: Collection[str], note: Callable[[str], None]) -> list[pd.Series]:
     """The values of each column. Those named in `labels` stay text."""
-    unusual = [column for column in columns if column.plain is None and column.name not in labels]
-    commas = any(column.readable[","].any() and numbers.matches(column.spelled, ",").any() for column in unusual)
+    others = [column for column in columns if column.name not in labels]
     # With no comma in any number, a point is a decimal point, and plain columns need no second look.
-    marks = set().union(*(column.marks for column in columns if column.name not in labels)) if commas else {"."}
-    series = []
-    for column in columns:
+    commas = any(column.plain is None and _has_commas(column) for column in others)
+    marks = set().union(*map(_proven_marks, others)) if commas else {"."}
+
+    def values(column: Column) -> pd.Series:
         if column.name in labels:
-            series.append(_labels(column))
-        elif column.plain is not None and not commas:
-            series.append(pd.Series(column.plain))
-        elif _holds_numbers(column):
-            series.append(pd.Series(_numbers(column, marks)))
-        else:
-            series.append(_words(column, note))
-    return series
+            return _labels(column)
+        if (quick := column.with_commas if commas else column.plain) is not None:
+            return pd.Series(quick)
+        return pd.Series(_numbers(column, marks)) if _holds_numbers(column) else _words(column, note)
+
+    return list(map(values, columns))
+
+
+def _proven_marks(column: Column) -> set[str]:
+    return column.marks if column.with_commas is None else {","}
+
+
+def _has_commas(column: Column) -> bool:
+    if column.with_commas is not None:
+        return True
+    return bool(numbers.matches(column.spelled, ",").any() and column.readable[","].any())
 
 
 def _holds_numbers(column: Column) -> bool:
@@ -89,7 +106,8 @@ def _holds_numbers(column: Column) -> bool:
 
 def _numbers(column: Column, table_marks: set[str]) -> NDArray[np.float64]:
     if len(column.marks) == 2:
-        rarer = min((~column.readable[mark] & column.readable[numbers.OTHER_MARK[mark]] for mark in ".,"), key=sum)
+        point, comma = column.readable["."], column.readable[","]
+        rarer = min(comma & ~point, point & ~comma, key=np.count_nonzero)
         column.refuse(rarer, "has another decimal mark than the rest of its column. Use one mark throughout.")
     marks = column.marks or table_marks
     mark = min(marks) if len(marks) == 1 else "."
@@ -124,5 +142,6 @@ def _words(column: Column, note: Callable[[str], None]) -> pd.Series:
 
 
 def _labels(column: Column) -> pd.Series:
-    cells = pc.utf8_normalize(numbers.blank_out(column.cells, numbers.ABSENT), "NFKC")
+    cells = pc.utf8_normalize(numbers.blank_out(column.cells, numbers.ABSENT), "NFC")
+    cells = pc.replace_substring(cells, "\xa0", " ")
     return pc.replace_substring_regex(cells, f"^'( *{FORMULA_START})", r"\1").to_pandas()

@@ -19,9 +19,10 @@ def is_date(cell: str) -> bool:
 
 def parse_dates(cells: pd.Series) -> pd.Series | None:
     """The first day of each period; None unless all cells are dates of one form, with one reading."""
-    known = cells.dropna()
-    form = next((form for form in _FORMS if form.fullmatch(known.iloc[0])), None)
-    if form is None or not all(map(form.fullmatch, known.unique())):
+    codes, distinct = cells.factorize()
+    known = pd.Series(distinct)
+    form = next((form for form in _FORMS if form.fullmatch(known[0])), None)
+    if form is None or not all(map(form.fullmatch, known)):
         return None
     if form.pattern == _SPELLED:
         readings = [pd.to_datetime(known, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)]
@@ -35,4 +36,4 @@ def parse_dates(cells: pd.Series) -> pd.Series | None:
     if len(readings) > 1 and not readings[0].equals(readings[1]):
         # 01/01, 01/04, 01/07, 01/10 are the starts of quarters, not four days of every January.
         readings = [dates for dates in readings if (dates.dt.day == 1).all()]
-    return readings[0].astype("datetime64[us]").reindex(cells.index) if readings else None
+    return readings[0].astype("datetime64[us]").reindex(codes).set_axis(cells.index) if readings else None

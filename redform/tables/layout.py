@@ -14,7 +14,7 @@ from redform.tables.numbers import is_number, is_word, matches
 from redform.tables.writing import FORMULA_START
 
 MOST_COLUMNS = 20_000
-_ROWS_EXAMINED = 60
+_ROWS_EXAMINED, _ROWS_VOTING = 60, 20
 _SUMMARY = re.compile(
     r"(grand |sub)?(totals?|totale|sum|summe|gesamt|mean|average|avg|median|std|sd|st\.? ?dev|min|max|count)\W*",
     re.IGNORECASE,
@@ -58,7 +58,7 @@ def find_table(grid: Grid, note: Callable[[str], None]) -> Layout:
 
 def numeric_columns(grid: Grid) -> list[int]:
     """The columns that hold at least as many numbers as words, in rows spread over the grid that have a number."""
-    sample = [grid.row(row) for row in range(0, len(grid), max(1, len(grid) // 20))]
+    sample = [grid.row(row) for row in range(0, len(grid), max(1, len(grid) // _ROWS_VOTING))]
     sample = [row for row in sample if any(map(is_number, row))]
     votes = np.zeros((2, max(map(len, sample), default=0)), dtype=int)
     for row in sample:
@@ -139,19 +139,23 @@ def _find_end(grid: Grid, start: int, numeric: list[int]) -> int:
     labels = {cell for row in usual for cell in row}
     end = len(grid)
     while end > max(start + 1, len(grid) - _ROWS_EXAMINED):
-        row = grid.row(end - 1)
-        words = [cell for cell in row if is_word(cell) and not is_date(cell)]
-        if not words or words[0] in labels:
-            break
-        column = row.index(words[0])
-        misplaced = column in numeric or column >= len(usual[0]) or is_date(usual[0][column])
-        apart = grid.lines[end - 1] - grid.lines[end - 2] > 1 or len(row) < len(usual[0])
-        prose = re.search(_LETTER * 3, words[0]) and not any(row[:column])
-        remark = prose and not _census(row, numeric)[0] and (misplaced or apart or ":" in words[0])
-        if not (remark or _SUMMARY.fullmatch(words[0])):
+        apart = grid.lines[end - 1] - grid.lines[end - 2] > 1
+        if not _is_footer(grid.row(end - 1), apart, usual[0], labels, numeric):
             break
         end -= 1
     return end
+
+
+def _is_footer(row: list[str], apart: bool, usual: list[str], labels: set[str], numeric: list[int]) -> bool:
+    """Whether a row is a summary or a remark. `usual` is a row of data, and `labels` are cells seen in the data."""
+    words = [cell for cell in row if is_word(cell) and not is_date(cell)]
+    if not words or words[0] in labels:
+        return False
+    word, column = words[0], row.index(words[0])
+    is_prose = re.search(_LETTER * 3, word) and not any(row[:column]) and not _census(row, numeric)[0]
+    misplaced = column in numeric or column >= len(usual) or is_date(usual[column])
+    stands_out = misplaced or apart or len(row) < len(usual) or ":" in word
+    return bool(_SUMMARY.fullmatch(word) or (is_prose and stands_out))
 
 
 def _without_repeated_header(body: Grid, names: list[str]) -> Grid:
@@ -179,8 +183,7 @@ def _require_full_rows(body: Grid, names: list[str] | None) -> None:
     needed = width if names is None else max(column for column, name in enumerate(names, 1) if name)
     wrong = body.widths < needed
     if (body.widths > width).any():
-        filled = np.concatenate([[0], np.cumsum(matches(body.cells, "."))])
-        wrong |= filled[body.starts + body.widths] > filled[body.starts + np.minimum(body.widths, width)]
+        wrong |= body.has_text(first_column=width)
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 import pandas as pd
@@ -35,6 +36,17 @@ def locate(names: list[str], columns: list[str]) -> list[int]:
             raise InputError(f"Column '{columns[found[0]]}' matches both '{other}' and '{name}'. Each needs its own.")
         positions.append(found[0])
     return positions
+
+
+def choose(names: list[str], wanted: list[str] | None, dated: list[bool]) -> dict[int, str]:
+    """The positions of the columns to read, and the name that each gets. Columns of dates are always read."""
+    if wanted is not None:
+        chosen = dict(zip(locate(wanted, names), wanted, strict=True))
+        dates = {k: name for k, name in enumerate(names) if dated[k] and name and name not in wanted}
+        return dates | chosen
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"Several columns are called '{repeated[0]}'. Give each a name of its own.")
+    return dict(enumerate(names))
 
 
 def _key(name: str) -> str:

@@ -15,6 +15,8 @@ MISSING = (
     *("none", "missing", "failed", "fail", "error", "n.a.", "n.a", "-nan", ".", "..", "...", "-", "--", "–", "—", "?"),
     *("#null!", "#nv", "#wert!", "#zahl!", "#valeur!", "#n/d", "1.#qnan", "-1.#ind", "-nan(ind)"),
 )
+FIRST_LOOK = 100
+"""Cells that show whether a quick way is worth trying on a whole column."""
 OTHER_MARK = {".": ",", ",": "."}
 _SPELLINGS = {"−": "-", "–": "-", "’": "'", "∞": "inf"}
 
@@ -49,7 +51,7 @@ def blank_out(cells: pa.Array, words: tuple[str, ...]) -> pa.Array:
 def plain_numbers(cells: pa.Array) -> NDArray[np.float64] | None:
     """The values of a column that is spelled as programs write numbers, or else None."""
     try:
-        cells[:100].cast(pa.float64())  # a failing cast is slow, so a short one goes first
+        cells[:FIRST_LOOK].cast(pa.float64())  # a failing cast is slow, so a short one goes first
         return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None

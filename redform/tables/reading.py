@@ -1,22 +1,23 @@
 """Read a CSV, Excel or Parquet file into a DataFrame."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from redform.errors import InputError
 from redform.tables.columns import Column, typed
 from redform.tables.dates import is_date
-from redform.tables.grid import Grid, sheet_grids, text_grid
-from redform.tables.layout import find_table, numeric_columns
-from redform.tables.names import locate
+from redform.tables.delimited import read_delimited
+from redform.tables.grid import Grid
+from redform.tables.layout import find_table
+from redform.tables.names import choose, locate
 from redform.tables.numbers import matches
+from redform.tables.parquet import read_parquet
+from redform.tables.workbook import read_workbook
 
-LARGEST_TEXT_FILE = 2**30
+_ROUNDING_OF_TOTALS = 1e-4
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -44,28 +45,14 @@ def read_table(
         signature = file.read(4)
     try:
         if signature == b"PAR1":
-            frame = _read_parquet(path, wanted, list(categorical), notes.append)
+            frame = read_parquet(path, wanted, list(categorical), notes.append)
         else:
-            grid = _worksheet(path, sheet, cells) if signature in _WORKBOOK_SIGNATURES else _text(path)
+            grid = read_workbook(path, sheet, cells) if signature in _WORKBOOK_SIGNATURES else read_delimited(path)
             frame = _read_grid(grid, wanted, list(categorical), notes.append)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     frame.attrs = {"header": frame.attrs.get("header", True), "notes": notes}
     return frame
-
-
-def _text(path: Path) -> Grid:
-    if path.stat().st_size > LARGEST_TEXT_FILE:
-        raise InputError("A text file may have up to 1 GiB. Save the table as Parquet.")
-    return text_grid(path)
-
-
-def _worksheet(path: Path, sheet: str | int | None, cells: str | None) -> Grid:
-    grids = sheet_grids(path, sheet, cells)
-    tables = [name for name, grid in grids.items() if len(grid) > 1 and numeric_columns(grid)]
-    if len(tables) > 1:
-        raise InputError(f"The sheets {', '.join(map(repr, tables))} all hold numbers. Say which sheet to read.")
-    return grids[(tables or list(grids))[0]]
 
 
 def _read_grid(
@@ -83,7 +70,7 @@ def _read_grid(
         columns = _without_row_labels(columns, note)
     names = [column.name for column in columns]
     dated = [is_date(column.cells[0].as_py()) for column in columns]
-    chosen = _choose(names, wanted, dated)
+    chosen = choose(names, wanted, dated)
     if unnamed := [columns[position] for position in chosen if not names[position]]:
         unnamed[0].refuse(matches(unnamed[0].cells, "."), "is in a column with no name. Name the column, or delete it.")
     labels = {names[position] for position in locate(categorical, names)}
@@ -105,52 +92,16 @@ def _without_row_labels(columns: list[Column], note: Callable[[str], None]) -> l
     return rest
 
 
-def _choose(names: list[str], wanted: list[str] | None, dated: list[bool]) -> dict[int, str]:
-    """The positions of the columns to read, and the name that each gets."""
-    if wanted is not None:
-        chosen = dict(zip(locate(wanted, names), wanted, strict=True))
-        dates = {k: name for k, name in enumerate(names) if dated[k] and name and name not in wanted}
-        return dates | chosen
-    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise InputError(f"Several columns are called '{repeated[0]}'. Give each a name of its own.")
-    return dict(enumerate(names))
-
-
 def _ends_in_totals(frame: pd.DataFrame) -> bool:
     """Whether the last row is the sum of the others, in several columns and by more than the luck of small counts."""
-    values = frame.select_dtypes(float).to_numpy()
-    values = values[:, np.isfinite(values[-1])]
-    if len(values) < 4 or values.shape[1] < 2:
+    columns = [each.to_numpy() for _, each in frame.items() if each.dtype.kind == "f" and np.isfinite(each.iloc[-1])]
+    if len(frame) < 4 or len(columns) < 2:
         return False
-    sums = np.nansum(values[:-1], axis=0, where=np.isfinite(values[:-1]))
-    # Centred columns, and balanced designs with a centre point, sum to their last row too, but do not stand out.
-    stands_out = np.abs(values[-1]) > np.max(np.abs(np.nan_to_num(values[:-1])), axis=0)
-    return bool(np.allclose(values[-1], sums, rtol=1e-4, atol=0) and stands_out.any())
-
-
-def _read_parquet(
-    path: Path, wanted: list[str] | None, categorical: list[str], note: Callable[[str], None]
-) -> pd.DataFrame:
-    try:
-        stored = pd.read_parquet(path)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"The Parquet file is damaged, or repeats a column name ({error}). Write it again.") from None
-    if stored.empty:
-        raise InputError("There are no rows.")
-    if stored.index.name is None and isinstance(stored.index, pd.DatetimeIndex | pd.PeriodIndex):
-        stored = stored.rename_axis("date")
-    stored = stored.reset_index(drop=not any(stored.index.names), allow_duplicates=True)
-    names = [str(name).strip() for name in stored.columns]
-    dated = [dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype) for dtype in stored.dtypes]
-    labels = locate(categorical, names)
-    values = {}
-    for position, name in _choose(names, wanted, dated).items():
-        series = stored.iloc[:, position]
-        is_label = position in labels or isinstance(series.dtype, pd.CategoricalDtype)
-        if series.dtype.kind in "biuf" and not is_label:
-            values[name] = series.astype(float)
-        else:
-            text = pa.array(["" if pd.isna(cell) is True else str(cell).strip() for cell in series], pa.large_string())
-            column = Column(name, text, stored.index.to_numpy() + 1)
-            values[name] = typed([column], [name] if is_label else [], note)[0]
-    return pd.DataFrame(values)
+    stands_out = False
+    for column in columns:
+        others, last = column[:-1][np.isfinite(column[:-1])], column[-1]
+        if not np.isclose(last, others.sum(), rtol=_ROUNDING_OF_TOTALS, atol=0):
+            return False
+        # Centred columns, and balanced designs with a centre point, sum to their last row too, but do not stand out.
+        stands_out |= bool(abs(last) > np.abs(others).max(initial=0))
+    return stands_out

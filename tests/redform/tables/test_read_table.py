@@ -42,6 +42,8 @@ SAME = {
     "fortran exponent": CSV.replace("2e-5", "2.0D-05"),
     "wide digits": CSV.replace("0.25", "０.２５"),
     "quoted header": '"a","b","y"\n' + BODY,
+    "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CSV.splitlines()),
+    "quoted under a quoted title": '"Runs, ""final""\nof May"\n' + CSV.replace("0.25", '" 0.25"'),
     "spaces": CSV.replace(",", " , "),
     "separator line": "sep=;\n" + EUROPEAN,
     "title": "Results of May\n\n" + CSV,
@@ -140,6 +142,16 @@ def test_an_empty_line_in_a_single_column_is_noted(read):
 def test_failed_runs_stay_at_either_end(read):
     frame = read("run,x,y\nfirst,NA,NA\nsecond,1,2\nthird,3,4\nfourth,2,failed\nfifth,,\n")
     np.testing.assert_array_equal(frame["y"], [np.nan, 2, 4, np.nan, np.nan])
+
+
+def test_labels_keep_their_symbols_and_quotes(read):
+    frame = read('unit,y\nm²,1\n"m2",2\n"6"" pipe",3\n"a,\nb",4\n"last",5\n')
+    assert frame["unit"].tolist() == ["m²", "m2", '6" pipe', "a,\nb", "last"]
+
+
+def test_a_point_far_down_a_column_of_decimal_commas_is_refused(read):
+    with pytest.raises(InputError, match="Line 302, column 'a'.* another decimal mark"):
+        read("a;b\n" + "0,5;1\n" * 300 + "0.5;1\n")
 
 
 def test_labels_truth_values_and_percentages(read):

@@ -1,0 +1,44 @@
+"""A Parquet file as a table. Its numbers are taken as they are, and its text is typed like that of any other file."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from redform.errors import InputError
+from redform.tables.columns import Column, typed
+from redform.tables.names import choose, locate
+
+
+def read_parquet(
+    path: Path, wanted: list[str] | None, categorical: list[str], note: Callable[[str], None]
+) -> pd.DataFrame:
+    try:
+        stored = pd.read_parquet(path)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"The Parquet file is damaged, or repeats a column name ({error}). Write it again.") from None
+    if stored.empty:
+        raise InputError("There are no rows.")
+    if stored.index.name is None and isinstance(stored.index, pd.DatetimeIndex | pd.PeriodIndex):
+        stored = stored.rename_axis("date")
+    stored = stored.reset_index(drop=not any(stored.index.names), allow_duplicates=True)
+    names = [str(name).strip() for name in stored.columns]
+    dated = [dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype) for dtype in stored.dtypes]
+    labels = locate(categorical, names)
+    values = {}
+    for position, name in choose(names, wanted, dated).items():
+        series = stored.iloc[:, position]
+        is_label = position in labels or isinstance(series.dtype, pd.CategoricalDtype)
+        if series.dtype.kind in "biuf" and not is_label:
+            values[name] = series.astype(float)
+        else:
+            column = Column(name, _text(series), stored.index.to_numpy() + 1)
+            values[name] = typed([column], [name] if is_label else [], note)[0]
+    return pd.DataFrame(values)
+
+
+def _text(series: pd.Series) -> pa.Array:
+    cells = pa.array(series.astype("string").to_numpy(object, na_value=""), pa.large_string())
+    return pc.utf8_trim_whitespace(cells)
