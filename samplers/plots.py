@@ -24,7 +24,6 @@ Names = Sequence[str] | None
 
 _MOST_PANELS = 64
 _MOST_TRACES, _MOST_STEPS = 12, 2000
-_MOST_POINTS = 100_000
 _GREY = "0.45"
 
 
@@ -136,9 +135,7 @@ def _kernel_curve(one: Sample) -> tuple[np.ndarray, np.ndarray]:
     """The kernel's mass beyond the extreme draws is folded back, so that a density keeps its height at a bound."""
     bulk = quantiles(one, np.linspace(0.001, 0.999, 60))[:, 0]
     grid, low, high = np.union1d(bulk, np.linspace(bulk[0], bulk[-1], 120)), one.rows.min(), one.rows.max()
-    if one.count > _MOST_POINTS:
-        one = one.thinned(one.count // _MOST_POINTS + 1)
-    return grid, density(one, grid) + density(one, 2 * low - grid) + density(one, 2 * high - grid)
+    return grid, density(one, np.concatenate([grid, 2 * low - grid, 2 * high - grid])).reshape(3, -1).sum(axis=0)
 
 
 def _finish_density(ax: "Axes", law: Any) -> None:

@@ -1,7 +1,7 @@
 """`redform chains`: Monte Carlo errors and effective sample sizes of anyone's draws."""
 
 import re
-from dataclasses import replace
+from math import floor, log10
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,21 +41,21 @@ def chains(
     out: Annotated[Path | None, Option(metavar="DIR", help="Write monte_carlo_error.csv and plots there.")] = None,
 ) -> None:
     """Give the standard errors and effective sample sizes of Markov chains. Several files are several chains."""
-    from redform.tables.names import locate
-    from samplers import enough_draws, summarize
-    from samplers.diagnostics.sample import as_sample
+    from samplers.diagnostics.files import joined
+    from samplers.diagnostics.summary import summarize, verdict
 
-    draws = _joined([_read(file, chain, sheet, model, burn_in) for file in files], files)
-    known = list(draws.chains[0].columns)
-    names = [known[i] for i in locate(_split(columns), known)] if columns else None
-    sample = as_sample(draws.cut(burn_in or 0, names), draws.weights)
-    summary, (_, verdict) = summarize(sample), enough_draws(sample, eps=eps)
+    if len(files) > 1 and (dynares := [file for file in files if file.suffix == ".mat"]):
+        raise InputError(f"{dynares[0]} stands for all of Dynare's chains. Give that one file, or its folder.")
+    draws = joined([_read(file, chain, sheet, model, burn_in) for file in files], files)
+    sample = draws.sample(burn_in or 0, _split(columns or ""))
+    summary = summarize(sample)
+    _, reason = verdict(sample, summary.ess.to_numpy(), summary.r_hat.to_numpy(), eps)
     console.print(f"Draws: {sample.count:,}. Chains: {len(sample.lengths)}. Parameters: {len(sample.names)}.")
     for note in draws.notes:
         console.print(f"Note: {note}")
     heading("Means with their Monte Carlo standard errors")
     table(_legible(summary))
-    console.print(f"\n{verdict}")
+    console.print(f"\n{reason}")
     if out:
         _write(sample, summary, out)
 
@@ -71,25 +71,8 @@ def _read(file: Path, chain: str | None, sheet: str | None, model: Path | None, 
     names = dsge.load(model).priors.names if model else None
     draws = DrawsFile.of(dsge.read_draws(file, names, mh_drop=0.5 if burn_in is None else 0))
     if burn_in is None and (file.suffix == ".mat" or any(file.glob("**/*_blck*.mat"))):
-        return replace(draws, notes=(*draws.notes, "The first half of each of Dynare's chains is dropped."))
+        return draws.noting("The first half of each of Dynare's chains is dropped.")
     return draws
-
-
-def _joined(parts: list["DrawsFile"], files: list[Path]) -> "DrawsFile":
-    from samplers.diagnostics.files import DrawsFile
-
-    if len(parts) == 1:
-        return parts[0]
-    names = list(parts[0].chains[0].columns)
-    for part, file in zip(parts, files, strict=True):
-        if file.suffix == ".mat":
-            raise InputError(f"{file} stands for all of Dynare's chains. Give that one file, or its folder.")
-        if set(part.chains[0].columns) != set(names):
-            raise InputError(f"{file} and {files[0]} have different columns, so they are not chains of one run.")
-        if part.weights is not None and part.weights.min() < part.weights.max():
-            raise InputError(f"The chains in {file} are weighted among themselves. Give that file alone.")
-    notes = dict.fromkeys(note for part in parts for note in part.notes)
-    return DrawsFile([chain[names] for part in parts for chain in part.chains], tuple(notes))
 
 
 def _split(columns: str) -> list[str]:
@@ -99,16 +82,16 @@ def _split(columns: str) -> list[str]:
 
 def _legible(summary: "pd.DataFrame") -> "pd.DataFrame":
     """Means and quantiles down to the second digit of their error, which a large offset would otherwise hide."""
-    import numpy as np
-
-    shown = summary.astype(object)
     locations = ["mean", *summary.filter(like="%")]
-    for name, row in summary.iterrows():
-        size = row[locations].abs().max()
-        digits = int(np.clip(np.floor(np.log10(size)) - np.floor(np.log10(row.mcse)) + 2, 4, 16)) if row.mcse > 0 else 6
-        shown.loc[name, locations] = [f"{value:.{digits}g}" for value in row[locations]]
-    shown["ess"] = summary.ess.map("{:.0f}".format)
-    return shown.infer_objects().rename_axis(None)
+    digits = list(map(_digits, summary[locations].abs().max(axis=1), summary.mcse))
+    shown = {name: list(map("{:.{}g}".format, summary[name], digits)) for name in locations}
+    return summary.assign(**shown, ess=summary.ess.map("{:.0f}".format)).rename_axis(None)
+
+
+def _digits(size: float, error: float) -> int:
+    if not (size > 0 and error > 0):
+        return 6
+    return min(max(floor(log10(size)) - floor(log10(error)) + 2, 4), 16)
 
 
 def _write(sample: "Sample", summary: "pd.DataFrame", out: Path) -> None:

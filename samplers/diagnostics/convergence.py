@@ -9,6 +9,7 @@ from samplers.diagnostics.sample import Draws, Function, Mode, Sample, as_sample
 
 _FEWEST_CHAINS = 10
 _NEGLIGIBLE_SHARE = 0.01
+_FEW_RUNS = 32
 
 
 def r_hat(x: Draws, *, g: Function | None = None, weights: ArrayLike | None = None) -> np.ndarray:
@@ -18,12 +19,7 @@ def r_hat(x: Draws, *, g: Function | None = None, weights: ArrayLike | None = No
     and for chains of fewer than four draws. Converged chains of n draws give about sqrt(1 + 2 (inefficiency - 1) / n).
     """
     sample = as_sample(x, weights, g)
-    squares = np.full((len(sample.modes), len(sample.names)), np.nan)
-    for row, mode in zip(squares, sample.modes, strict=True):
-        first, second = _half_rows(sample, mode)
-        if first.shape[1] >= 2:
-            rows = np.concatenate([first, second])
-            row[:] = [_squared_r_hat(column[rows]) for column in sample.rows.T]
+    squares = np.array([_squared_r_hats(sample, mode) for mode in sample.modes])
     shares = np.array([mode.share for mode in sample.modes])
     return sample.by_parameter(
         np.sqrt(ratio(shares @ np.where(np.isnan(squares), 0, squares), shares @ ~np.isnan(squares)))
@@ -39,7 +35,11 @@ def drift(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     for mode in sample.modes:
         first, second = _half_rows(sample, mode)
         if first.size and mode.share > _NEGLIGIBLE_SHARE:
-            shifts.extend(sample.deviations[second].mean(axis=1) - sample.deviations[first].mean(axis=1))
+            shifts.extend(
+                np.transpose(
+                    [column[second].mean(axis=1) - column[first].mean(axis=1) for column in sample.deviations.T]
+                )
+            )
             weights.extend([mode.share / len(first)] * len(first))
     if len(shifts) < _FEWEST_CHAINS:
         return np.zeros(len(sample.names)), np.ones(len(sample.names))
@@ -58,16 +58,41 @@ def _half_rows(sample: Sample, mode: Mode) -> tuple[np.ndarray, np.ndarray]:
     return ends - lengths + steps, ends - len(steps) + steps
 
 
-def _squared_r_hat(halves: np.ndarray) -> float:
-    return np.fmax(_variance_ratio(halves), _variance_ratio(np.abs(halves - np.median(halves))))
+def _squared_r_hats(sample: Sample, mode: Mode) -> np.ndarray:
+    halves = np.concatenate(_half_rows(sample, mode))
+    if halves.shape[1] < 2:
+        return np.full(len(sample.names), np.nan)
+    # Tied draws share a mean rank, which may end in a half.
+    scores = ndtri((np.arange(2, 2 * halves.size + 1) / 2 - 3 / 8) / (halves.size + 1 / 4))
+    return sample.each_column(lambda column: _squared_r_hat(sample.rows[:, column][halves], scores))
 
 
-def _variance_ratio(halves: np.ndarray) -> float:
-    """(n - 1) / n + variance of the means / mean of the variances, on the normal scores of (chain, n) draws."""
-    _, inverse, counts = np.unique(halves, return_inverse=True, return_counts=True)
-    if len(counts) == 1:
+def _squared_r_hat(halves: np.ndarray, scores: np.ndarray) -> float:
+    """From (chain, n) draws, and the normal scores of the ranks 1, 1.5, 2 and so on.
+
+    The time goes into ranking. So it is done on a few sorted runs where possible, which a stable sort only merges.
+    """
+    few = len(halves) <= _FEW_RUNS
+    draws = (np.sort(halves) if few else halves).ravel()
+    order = np.argsort(draws, kind="stable" if few else None)
+    ranked, chain, middle = draws[order], order // halves.shape[1], len(draws) // 2
+    outwards = np.r_[middle - 1 : -1 : -1, middle : len(draws)]
+    distances = np.abs(ranked[outwards] - (ranked[middle - 1] + ranked[middle]) / 2)
+    order = np.argsort(distances, kind="stable")
+    of_spread = _variance_ratio(distances[order], chain[outwards[order]], scores)
+    return np.fmax(_variance_ratio(ranked, chain, scores), of_spread)
+
+
+def _variance_ratio(ranked: np.ndarray, chain: np.ndarray, scores: np.ndarray) -> float:
+    """(n - 1) / n + variance of the means / mean of the variances, on the scores of sorted draws of equal chains."""
+    edges = np.flatnonzero(np.r_[True, ranked[1:] != ranked[:-1], True])
+    if len(edges) == 2:
         return np.nan
-    ranks = np.cumsum(counts) - (counts - 1) / 2
-    scores = ndtri((ranks - 3 / 8) / (halves.size + 1 / 4))[inverse.reshape(halves.shape)]
-    within = (scores - scores[:, :1]).var(axis=1, ddof=1).mean()
-    return float(1 - 1 / halves.shape[1] + ratio(scores.mean(axis=1).var(ddof=1), within))
+    z = np.repeat(scores[edges[:-1] + edges[1:] - 1], np.diff(edges))
+    sums = np.bincount(chain, z)
+    n = len(z) // len(sums)
+    total = np.square(z).sum()
+    within = total - np.square(sums).sum() / n
+    if within < 1e-9 * total:  # only rounding is left: no chain moves
+        return np.inf
+    return 1 - 1 / n + (sums / n).var(ddof=1) * (len(z) - len(sums)) / within

@@ -7,9 +7,9 @@ from scipy.special import chdtri, digamma, gammaln
 from redform.errors import InputError
 from samplers.arguments import require_level, whole_number
 from samplers.diagnostics.batches import Size, automatic_size
-from samplers.diagnostics.long_run import autocovariance, parzen
+from samplers.diagnostics.long_run import autocovariance, cross_covariance, parzen
 from samplers.diagnostics.sample import Draws, Function, Pool, Sample, as_sample
-from samplers.diagnostics.standard_errors import by_column, independent_columns, joint_estimate, long_run_variances
+from samplers.diagnostics.standard_errors import by_column, joint_estimate, long_run_variances
 
 _PARZEN_BATCHES = 4
 """The automatic Parzen window spans this many automatic batches, at which its bias is a few per cent at most."""
@@ -44,8 +44,8 @@ def multi_ess(
     With several chains, log det Sigma is corrected for the bias that a Wishart matrix of few batches has.
     """
     sample = as_sample(x, weights, g)
-    kept, _ = independent_columns(sample)
-    estimate, rank = joint_estimate(sample, kept, method, size, r), len(kept)
+    estimate, kept = joint_estimate(sample, method, size, r), sample.independent
+    rank = len(kept)
     sign, log_determinant = np.linalg.slogdet(estimate.covariance)
     if not rank or sign <= 0 or (len(sample.modes) == 1 and estimate.freedom < rank):
         return np.nan
@@ -108,12 +108,7 @@ def cross_correlation(x: Draws, lags: int = 1, *, weights: ArrayLike | None = No
     """As `autocorrelation`, but (lags + 1, p, p): entry (k, i, j) pairs parameter i with parameter j k draws later."""
     sample = as_sample(x, weights)
     lags = whole_number(lags, "lags", 0)
-    products = [
-        np.array([np.tensordot(v[:, : max(v.shape[1] - k, 0)], v[:, k:], ([0, 1], [0, 1])) for k in range(lags + 1)])
-        / n
-        for v, n in ((mode.pool.values, mode.pool.count) for mode in sample.modes)
-    ]
-    covariances = _over_pairs(sample, products)
+    covariances = _over_pairs(sample, [cross_covariance(mode.pool, lags) for mode in sample.modes])
     spread = np.sqrt(np.diag(covariances[0]))
     return ratio(covariances, np.outer(spread, spread))
 

@@ -1,7 +1,7 @@
 """Anyone's draws, from tables, NumPy files, ArviZ's netCDF files or our own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from redform.errors import InputError
 from redform.tables import read_table
 from redform.tables.names import locate
 from samplers.chains import Chains, load_chains
+from samplers.diagnostics.sample import Sample, arranged
 
 _CHAIN = ("chain", "chains", "chain_id", "chainid", "walker", "block")
 _DRAW = ("draw", "iteration", "iter", "step", "sample", "index")
@@ -20,9 +21,11 @@ _WEIGHT = ("weight", "weights")
 
 @dataclass(frozen=True)
 class DrawsFile:
-    """A table (draw, parameter) for each chain, and by chain the `weights`, `mode` and `weight_error` if known."""
+    """Chains of these `lengths`, end to end in `rows`; by chain the `weights`, `mode` and `weight_error` if known."""
 
-    chains: list[pd.DataFrame]
+    rows: np.ndarray
+    lengths: np.ndarray
+    names: tuple[str, ...]
     notes: tuple[str, ...] = ()
     weights: np.ndarray | None = None
     mode: np.ndarray | None = None
@@ -30,18 +33,41 @@ class DrawsFile:
 
     @classmethod
     def of(cls, chains: Chains) -> "DrawsFile":
-        tables = [pd.DataFrame(chain, columns=list(chains.names)) for chain in chains.draws]
-        return cls(tables, chains.notes, chains.weights, chains.mode, chains.weight_error)
+        count, length, width = chains.draws.shape
+        by_chain = chains.weights, chains.mode, chains.weight_error
+        return cls(chains.draws.reshape(-1, width), np.full(count, length), chains.names, chains.notes, *by_chain)
 
-    def cut(self, burn_in: int = 0, names: Sequence[str] | None = None) -> Chains | list[pd.DataFrame]:
-        """The columns `names` without each chain's first draws, in a form that every diagnostic takes."""
-        if burn_in >= (shortest := min(map(len, self.chains))):
-            raise InputError(f"A burn-in of {burn_in} leaves nothing of a chain of {shortest} draws.")
-        tables = [chain.iloc[burn_in:][list(names or chain.columns)] for chain in self.chains]
-        if len(set(map(len, tables))) > 1:
-            return tables
-        by_chain = {"weights": self.weights, "mode": self.mode, "weight_error": self.weight_error}
-        return Chains(np.array(tables), names=tuple(tables[0].columns), **by_chain)  # type: ignore[arg-type]
+    def noting(self, note: str) -> "DrawsFile":
+        return replace(self, notes=(*self.notes, note))
+
+    def sample(self, burn_in: int = 0, names: Sequence[str] | None = None) -> Sample:
+        """The columns `names`, without each chain's first draws."""
+        if burn_in >= self.lengths.min():
+            raise InputError(f"A burn-in of {burn_in} leaves nothing of a chain of {self.lengths.min()} draws.")
+        rows, kept = self.rows, self.names
+        if names:
+            columns = list(dict.fromkeys(locate(names, self.names)))
+            rows, kept = rows[:, columns], tuple(self.names[column] for column in columns)
+        if burn_in:
+            rows = rows[
+                np.arange(len(rows)) >= np.repeat(np.cumsum(self.lengths) - self.lengths + burn_in, self.lengths)
+            ]
+        return arranged(rows, self.lengths - burn_in, kept, self.weights, self.mode, self.weight_error)
+
+
+def joined(parts: Sequence[DrawsFile], paths: Sequence[Path]) -> DrawsFile:
+    """The files' chains as chains of one run."""
+    if len(parts) == 1:
+        return parts[0]
+    names = parts[0].names
+    for part, path in zip(parts, paths, strict=True):
+        if set(part.names) != set(names):
+            raise InputError(f"{path} and {paths[0]} have different columns, so they are not chains of one run.")
+        if part.weights is not None and np.ptp(part.weights):
+            raise InputError(f"The chains in {path} are weighted among themselves. Give that file alone.")
+    rows = np.concatenate([part.rows[:, [part.names.index(name) for name in names]] for part in parts])
+    notes = dict.fromkeys(note for part in parts for note in part.notes)
+    return DrawsFile(rows, np.concatenate([part.lengths for part in parts]), names, tuple(notes))
 
 
 def read_chains(path: Path, chain: str | None = None, sheet: str | None = None) -> DrawsFile:
@@ -65,11 +91,8 @@ def _from_numpy(path: Path) -> DrawsFile:
     if not 1 <= array.ndim <= 3 or not array.size:
         raise InputError(f"{path} has the shape {array.shape}. Save (draw, parameter) or (chain, draw, parameter).")
     chains = Chains(array if array.ndim == 3 else array.reshape(1, len(array), -1))
-    return DrawsFile(DrawsFile.of(chains).chains, (f"The array's shape {array.shape} is read as {_axes(array.ndim)}.",))
-
-
-def _axes(count: int) -> str:
-    return ("(draw,)", "(draw, parameter)", "(chain, draw, parameter)")[count - 1]
+    axes = ("(draw,)", "(draw, parameter)", "(chain, draw, parameter)")[array.ndim - 1]
+    return DrawsFile.of(chains).noting(f"The array's shape {array.shape} is read as {axes}.")
 
 
 def _from_arviz(path: Path) -> DrawsFile:
@@ -98,17 +121,8 @@ def _from_table(table: pd.DataFrame, chain: str | None, path: Path) -> DrawsFile
     if chain:
         labels = [table.columns[locate([chain], list(table.columns))[0]]]
     counters = [name for name in _called(table, _DRAW) if _is_label(table[name]) and name not in labels]
-    if table[labels + counters].isna().any(axis=None):
-        raise InputError(f"{path}: a cell is empty in {' or '.join(labels + counters)}. Label every draw.")
-    groups = [rows for _, rows in table.groupby(labels[0], sort=False)] if labels else [table]
-    if counters:
-        if any(rows[counters[0]].duplicated().any() for rows in groups):
-            raise InputError(
-                f"{path}: '{counters[0]}' repeats within a chain. If the file holds several, name their column with "
-                "--chain. If that column is a parameter, rename it."
-            )
-        groups = [rows.sort_values(counters[0]) for rows in groups]
-    weight = [name for name in _called(table, _WEIGHT) if labels and all(rows[name].nunique() == 1 for rows in groups)]
+    table, owner = _in_order(table, labels, counters, path)
+    weight = [name for name in _called(table, _WEIGHT) if labels and (table[name].groupby(owner).nunique() == 1).all()]
     # Stan ends the names of its sampler's own statistics with two underscores.
     others = [name for name in table if name.endswith("__") or table[name].dtype != float]
     others = [name for name in others if name not in labels + counters]
@@ -117,8 +131,24 @@ def _from_table(table: pd.DataFrame, chain: str | None, path: Path) -> DrawsFile
     parameters = [name for name in table if name not in labels + counters + weight + others]
     if not parameters:
         raise InputError(f"{path} has no column of draws.")
-    weights = np.array([rows[weight[0]].sum() for rows in groups]) if weight else None
-    return DrawsFile([rows[parameters] for rows in groups], tuple(notes), weights)
+    weights = table[weight[0]].groupby(owner).sum().to_numpy() if weight else None
+    return DrawsFile(table[parameters].to_numpy(), np.bincount(owner), tuple(parameters), tuple(notes), weights)
+
+
+def _in_order(
+    table: pd.DataFrame, labels: list[str], counters: list[str], path: Path
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows chain by chain, each in the order of its counter if it has one; and each row's chain, from 0."""
+    if table[labels + counters].isna().any(axis=None):
+        raise InputError(f"{path}: a cell is empty in {' or '.join(labels + counters)}. Label every draw.")
+    if counters and table.duplicated(labels + counters[:1]).any():
+        raise InputError(
+            f"{path}: '{counters[0]}' repeats within a chain. If the file holds several, name their column with "
+            "--chain. If that column is a parameter, rename it."
+        )
+    owner = pd.factorize(table[labels[0]])[0] if labels else np.zeros(len(table), int)
+    order = np.lexsort([*(pd.factorize(table[name], sort=True)[0] for name in counters[:1]), owner])
+    return table.iloc[order], owner[order]
 
 
 def _called(table: pd.DataFrame, names: Sequence[str]) -> list[str]:

@@ -30,6 +30,13 @@ def autocovariance(pool: Pool, lags: int) -> np.ndarray:
     return sums / pool.count
 
 
+def cross_covariance(pool: Pool, lags: int) -> np.ndarray:
+    """G_0 to G_lags, as (lags + 1, p, p)."""
+    x, length = pool.values, pool.values.shape[1]
+    sums = [np.tensordot(x[:, : max(length - lag, 0)], x[:, lag:], ([0, 1], [0, 1])) for lag in range(lags + 1)]
+    return np.array(sums) / pool.count
+
+
 def batch_sums(pool: Pool, size: int) -> np.ndarray:
     """The sum of each complete batch, as (batch, p)."""
     chains, length, width = pool.values.shape

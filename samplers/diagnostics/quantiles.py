@@ -1,6 +1,7 @@
 """Quantiles of weighted chains, and their Monte Carlo standard errors."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,8 @@ from samplers.diagnostics.sample import Draws, Function, Pool, Sample, as_sample
 from samplers.diagnostics.standard_errors import sum_over_modes
 
 _FEWEST_DRAWS = 10
+_BINS_A_WIDTH = 8
+"""Bins this much narrower than a kernel change a density by under 0.1%."""
 
 
 @dataclass(frozen=True)
@@ -41,23 +44,25 @@ def mcse_quantile(
     require_level(q, "q")
     sample = as_sample(x, weights, g)
     estimates = quantiles(sample, [q])[0]
-    errors = np.full(len(estimates), np.nan)
-    if sample.count >= _FEWEST_DRAWS:
-        for index, column in enumerate(sample.rows.T):
-            one = sample.holding(column[:, None])
-            if not one.variance[0]:
-                errors[index] = 0
-            elif method == "sub":
-                errors[index] = _subsampling_error(one, q, size)
-            else:
-                errors[index] = _share_error(one, estimates[index], method, size) / density(one, estimates[index])[0]
-    return QuantileError(sample.by_parameter(estimates), sample.by_parameter(errors))
+
+    def error(column: int) -> float:
+        one = sample.holding(sample.rows[:, [column]])
+        if sample.count < _FEWEST_DRAWS:
+            return np.nan
+        if not one.variance[0]:
+            return 0.0
+        if method == "sub":
+            return _subsampling_error(one, q, size)
+        return _share_error(one, estimates[column], method, size) / density(one, estimates[column])[0]
+
+    return QuantileError(sample.by_parameter(estimates), sample.by_parameter(sample.each_column(error)))
 
 
 def quantiles(sample: Sample, levels: ArrayLike) -> np.ndarray:
     """The least draws at which the weighted distribution functions reach `levels`, as (level, p)."""
-    weights = None if _equal(sample.row_weights) else sample.row_weights
-    return np.quantile(sample.rows, np.asarray(levels, dtype=float), axis=0, method="inverted_cdf", weights=weights)
+    weights = None if sample.evenly_weighted else sample.row_weights
+    quantile = partial(np.quantile, q=np.asarray(levels, dtype=float), method="inverted_cdf", weights=weights)
+    return sample.each_column(lambda column: quantile(np.ascontiguousarray(sample.rows[:, column])))
 
 
 def density(one: Sample, points: ArrayLike) -> np.ndarray:
@@ -70,8 +75,17 @@ def density(one: Sample, points: ArrayLike) -> np.ndarray:
         spreads = [np.std(values, ddof=int(len(values) > 1)), np.ptp(np.quantile(values, [0.25, 0.75])) / 1.34]
         spread = min((spread for spread in spreads if spread > 1e-14), default=np.sqrt(one.variance[0]))
         width = 0.9 * spread * len(values) ** -0.2
+        if len(points) > 1:
+            values, weights = _binned(values, weights, width / _BINS_A_WIDTH)
         total += np.array([weights @ np.exp(-0.5 * ((values - point) / width) ** 2) for point in points]) / width
     return total / (np.sqrt(2 * np.pi) * one.scale[0])
+
+
+def _binned(values: np.ndarray, weights: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
+    """The centre of mass and the weight of each bin that holds a value, however far the tails reach."""
+    _, bins = np.unique(np.rint(values / width), return_inverse=True)
+    masses = np.bincount(bins, weights)
+    return np.bincount(bins, weights * values) / masses, masses
 
 
 def _share_error(one: Sample, threshold: float, method: str, size: Size) -> float:
@@ -97,7 +111,7 @@ def _share_variance(pool: Pool, method: str, size: int) -> float:
 def _subsampling_error(one: Sample, q: float, size: Size) -> float:
     from scipy.ndimage import rank_filter
 
-    if len(one.modes) > 1 or not _equal(one.row_weights):
+    if len(one.modes) > 1 or not one.evenly_weighted:
         raise InputError("method='sub' needs chains of one mode and of equal weight. Use 'bm' or 'obm'.")
     pool = one.modes[0].pool
     size = _size(pool, "sub", size)
@@ -116,7 +130,3 @@ def _window_variance(statistics: np.ndarray, size: int, count: int) -> float:
 
 def _size(pool: Pool, method: str, size: Size) -> int:
     return automatic_size(pool, method, np.ones(1)) if size is None else given_size(pool, size)
-
-
-def _equal(weights: np.ndarray) -> bool:
-    return bool(np.ptp(weights) <= 1e-12 * weights.max())

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from redform import parallel
 from redform.errors import InputError
 from samplers.arguments import chain_weights, parameter_names
 from samplers.chains import Chains
@@ -18,6 +19,11 @@ Function = Callable[[np.ndarray], ArrayLike]
 """Maps draws (n, p) to values (n,) or (n, k)."""
 
 _MOST_MODES = 16
+_ROWS_IN_CACHE = 1024
+_WORTH_A_THREAD = 50_000
+"""The draws from which the work on a column is mostly outside Python's lock."""
+_COLLINEAR = 1e-10
+"""A column is dependent when those before it leave less than this share of its variance unexplained."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +77,12 @@ class Sample:
         return np.repeat(self.weights / self.lengths, self.lengths)
 
     @cached_property
+    def evenly_weighted(self) -> bool:
+        return bool(np.ptp(self.row_weights) <= 1e-12 * self.row_weights.max())
+
+    @cached_property
     def mean(self) -> np.ndarray:
-        # Taking out one draw first keeps the digits of a column with a large offset, and a constant column exact.
-        return self.rows[0] + self.row_weights @ (self.rows - self.rows[0])
+        return self.rows[0] - self.deviations[0] * self.scale
 
     @cached_property
     def scale(self) -> np.ndarray:
@@ -82,9 +91,11 @@ class Sample:
 
     @cached_property
     def deviations(self) -> np.ndarray:
-        """The rows less their mean, in units of `scale`."""
-        deviations = self.rows - self.rows[0]
-        deviations /= self.scale
+        """The rows less their mean, in units of `scale`. Each column lies together in memory."""
+        deviations = np.empty(self.rows.shape, order="F")
+        # Taking out one draw first keeps the digits of a column with a large offset, and a constant column exact.
+        for rows in parallel.slices(self.count, _ROWS_IN_CACHE):
+            deviations[rows] = (self.rows[rows] - self.rows[0]) / self.scale
         deviations -= self.row_weights @ deviations
         return deviations
 
@@ -97,18 +108,34 @@ class Sample:
     @cached_property
     def covariance(self) -> np.ndarray:
         """Of `deviations`, with the divisor n - 1."""
-        return (self.deviations.T * self.row_weights) @ self.deviations * self.count / max(self.count - 1, 1)
+        weighted = self.deviations.T if self.evenly_weighted else self.deviations.T * (self.count * self.row_weights)
+        return weighted @ self.deviations / max(self.count - 1, 1)
+
+    @cached_property
+    def independent(self) -> list[int]:
+        """The columns that earlier ones do not explain, by a Cholesky factorisation that skips the others."""
+        rounding = (4 * np.spacing(np.abs(self.mean)) / self.scale) ** 2
+        factor, kept = np.zeros_like(self.covariance), []
+        for i, row in enumerate(self.covariance):
+            residual = row[i:] - factor[:i, i] @ factor[:i, i:]
+            if residual[0] > _COLLINEAR * row[i] + (residual[0] < row[i] / 2) * rounding[i]:
+                factor[i, i:] = residual / np.sqrt(residual[0])
+                kept.append(i)
+        return kept
 
     @cached_property
     def modes(self) -> list[Mode]:
+        if self.evenly_weighted and not np.ptp(self.labels):  # then the deviations serve as they are, without a copy
+            pool = Pool(_padded(self.deviations, self.lengths), self.lengths)
+            return [Mode(np.ones(len(self.lengths), bool), pool, 1.0, 0.0, np.zeros(len(self.names)))]
         return [self._mode(self.labels == label) for label in np.unique(self.labels)]
 
     def _mode(self, chains: np.ndarray) -> Mode:
         lengths, share = self.lengths[chains], float(self.weights[chains].sum())
-        rows = slice(None) if chains.all() else np.repeat(chains, self.lengths)
-        weights = self.row_weights[rows] / share
-        first = self.deviations[rows][0]
-        values = self.deviations[rows] - first
+        rows = np.repeat(chains, self.lengths)
+        weights, values = self.row_weights[rows] / share, self.deviations.T.compress(rows, axis=1).T
+        first = values[0].copy()
+        values -= first
         shift = weights @ values
         values -= shift
         values *= (weights * len(weights))[:, None]
@@ -119,10 +146,10 @@ class Sample:
         """The same chains with other columns."""
         return replace(self, rows=rows, names=parameter_names(None, rows.shape[1]))
 
-    def thinned(self, stride: int) -> "Sample":
-        """Every `stride`-th draw of each chain, from its first."""
-        steps = np.arange(self.count) - np.repeat(np.cumsum(self.lengths) - self.lengths, self.lengths)
-        return replace(self, rows=self.rows[steps % stride == 0], lengths=-(-self.lengths // stride))
+    def each_column(self, function: Callable[[int], ArrayLike]) -> np.ndarray:
+        """`function` of each column's position, along a last axis."""
+        spread = parallel.run if self.count >= _WORTH_A_THREAD else map
+        return np.stack(list(spread(function, range(len(self.names)))), axis=-1)
 
     def by_parameter(self, values: np.ndarray) -> Any:
         """`values` (..., p), without the last axis if the draws had none."""
@@ -141,7 +168,7 @@ def _padded(rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 def as_sample(
     x: Draws, weights: ArrayLike | None = None, g: Function | None = None, names: Sequence[str] | None = None
 ) -> Sample:
-    """Check the draws and their weights by chain, apply `g`, and leave out the chains of weight zero."""
+    """Check the draws and their weights by chain, and apply `g`."""
     if isinstance(x, Sample):
         return x
     labels = mass_errors = None
@@ -156,7 +183,19 @@ def as_sample(
         if rows.ndim not in (1, 2) or len(rows) != lengths.sum():
             raise InputError(f"g returned the shape {rows.shape}. It must map draws (n, p) to (n,) or (n, k).")
         rows, scalar = rows.reshape(len(rows), -1), rows.ndim == 1
-    names = parameter_names(names, rows.shape[1])
+    return arranged(rows, lengths, parameter_names(names, rows.shape[1]), weights, labels, mass_errors, scalar)
+
+
+def arranged(
+    rows: np.ndarray,
+    lengths: np.ndarray,
+    names: tuple[str, ...],
+    weights: ArrayLike | None,
+    labels: np.ndarray | None,
+    mass_errors: np.ndarray | None,
+    scalar: bool = False,
+) -> Sample:
+    """The `Sample` with these fields, less its chains of weight zero. Those that are None get their defaults."""
     _require_finite(rows, lengths, names)
     shares = lengths / lengths.sum() if weights is None else chain_weights(weights, len(lengths))
     if labels is None or not np.ptp(labels):
@@ -170,7 +209,11 @@ def as_sample(
 def _end_to_end(x: Draws) -> tuple[np.ndarray, np.ndarray, bool]:
     try:
         if isinstance(x, list | tuple) and len(x) and np.ndim(x[0]) == 2:
-            rows, lengths, scalar = np.concatenate(x).astype(float), np.array([len(chain) for chain in x]), False
+            rows, lengths, scalar = (
+                np.concatenate(x).astype(float, copy=False),
+                np.array([len(chain) for chain in x]),
+                False,
+            )
         else:
             array = np.asarray(x, dtype=float)
             chains = {1: array.reshape(1, -1, 1), 2: array[None], 3: array}[array.ndim]

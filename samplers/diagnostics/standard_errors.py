@@ -9,6 +9,7 @@ where s_k is the standard error of the mode's log mass. Inside a mode, all chain
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,8 +22,6 @@ from samplers.diagnostics.batches import Size, automatic_size, given_size
 from samplers.diagnostics.sample import Draws, Function, Mode, Pool, Sample, as_sample
 
 _INITIAL_SEQUENCES = {"initseq": False, "initseq_adjusted": True}
-_COLLINEAR = 1e-10
-"""A column is dependent when those before it leave less than this share of its variance unexplained."""
 
 
 @dataclass(frozen=True)
@@ -101,8 +100,7 @@ def mcse_multi(
     3 by default, and 1 for the plain estimator. An estimate that is not positive definite gives way to plain "bm".
     """
     sample = as_sample(x, weights, g)
-    kept, loadings = independent_columns(sample)
-    estimate = joint_estimate(sample, kept, method, size, r)
+    estimate, kept, loadings = joint_estimate(sample, method, size, r), sample.independent, _loadings(sample)
     covariance = loadings @ estimate.covariance @ loadings.T + (0 if sample.count > 1 else np.nan)
     return MonteCarloError(
         names=sample.names,
@@ -123,7 +121,7 @@ def batch_size(x: Draws, method: str = "bm", *, g: Function | None = None, weigh
     require_known([method], long_run.ESTIMATORS, "method")
     sample = as_sample(x, weights, g)
     heaviest = max(sample.modes, key=lambda mode: mode.share)
-    return automatic_size(heaviest.pool, method, sample.scale, len(independent_columns(sample)[0]))
+    return automatic_size(heaviest.pool, method, sample.scale, len(sample.independent))
 
 
 def long_run_variances(sample: Sample, method: str = "bm", size: Size = None, r: float | None = None) -> np.ndarray:
@@ -134,9 +132,12 @@ def long_run_variances(sample: Sample, method: str = "bm", size: Size = None, r:
 
 def by_column(sample: Sample, variance: Callable[[Pool], float]) -> np.ndarray:
     """Each column's Sigma over all modes, given an estimator of the long-run `variance` of one column in one mode."""
-    columns = range(len(sample.names))
-    within = [np.array([variance(mode.pool.column(column)) for column in columns]) for mode in sample.modes]
-    return sum_over_modes(sample, within, [mode.offset**2 for mode in sample.modes])
+    within = sample.each_column(partial(_within_modes, variance, sample.modes))
+    return sum_over_modes(sample, list(within), [mode.offset**2 for mode in sample.modes])
+
+
+def _within_modes(variance: Callable[[Pool], float], modes: list[Mode], column: int) -> list[float]:
+    return [variance(mode.pool.column(column)) for mode in modes]
 
 
 def sum_over_modes(sample: Sample, within: list[np.ndarray], squared_offsets: list[np.ndarray]) -> np.ndarray:
@@ -147,9 +148,9 @@ def sum_over_modes(sample: Sample, within: list[np.ndarray], squared_offsets: li
     return sample.count * np.sum(terms, axis=0) if sample.count > 1 else np.full_like(terms[0], np.nan)
 
 
-def joint_estimate(sample: Sample, kept: list[int], method: str, size: Size, r: float | None) -> Estimate:
-    """Sigma for the linearly independent columns `kept`."""
-    r = _checked_ratio(method, r)
+def joint_estimate(sample: Sample, method: str, size: Size, r: float | None) -> Estimate:
+    """Sigma for the linearly independent columns."""
+    kept, r = sample.independent, _checked_ratio(method, r)
     if not kept:
         return Estimate(np.zeros((0, 0)), method, None, r, 0)
     shares = np.array([mode.share for mode in sample.modes])
@@ -170,19 +171,12 @@ def joint_estimate(sample: Sample, kept: list[int], method: str, size: Size, r: 
     return Estimate(covariance, main.method, main.size, main.r, freedom)
 
 
-def independent_columns(sample: Sample) -> tuple[list[int], np.ndarray]:
-    """The columns that earlier ones do not explain, and the loadings (p, rank) of every column on those."""
-    covariance = sample.covariance
-    residual, kept = covariance.copy(), []
-    rounding = (4 * np.spacing(np.abs(sample.mean)) / sample.scale) ** 2
-    for index in range(len(covariance)):
-        explained = residual[index, index] < covariance[index, index] / 2
-        if residual[index, index] > _COLLINEAR * covariance[index, index] + explained * rounding[index]:
-            kept.append(index)
-            residual -= np.outer(residual[index], residual[index]) / residual[index, index]
-    loadings = np.linalg.solve(covariance[np.ix_(kept, kept)], covariance[kept]).T
+def _loadings(sample: Sample) -> np.ndarray:
+    """(p, rank): each column's regression on the independent ones."""
+    kept = sample.independent
+    loadings = np.linalg.solve(sample.covariance[np.ix_(kept, kept)], sample.covariance[kept]).T
     loadings[kept] = np.eye(len(kept))
-    return kept, loadings
+    return loadings
 
 
 def _estimate(pool: Pool, method: str, size: Size, r: float, unit: np.ndarray, rank: int) -> Estimate:

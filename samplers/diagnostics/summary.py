@@ -19,7 +19,7 @@ from samplers.diagnostics.effective_size import (
 )
 from samplers.diagnostics.quantiles import quantiles
 from samplers.diagnostics.sample import Draws, Sample, as_sample
-from samplers.diagnostics.standard_errors import independent_columns, long_run_variances
+from samplers.diagnostics.standard_errors import long_run_variances
 
 _LEAST_ESS = 400
 """Of any one parameter: the multivariate size is a geometric mean, in which one slow parameter among many is lost."""
@@ -63,7 +63,12 @@ def enough_draws(
     drift nor disagree. Constant and linearly dependent columns are named and set aside.
     """
     sample = as_sample(x, weights, names=names)
-    kept, _ = independent_columns(sample)
+    return verdict(sample, np.atleast_1d(ess(sample)), np.atleast_1d(r_hat(sample)), eps, alpha)
+
+
+def verdict(sample: Sample, sizes: np.ndarray, r_hats: np.ndarray, eps: float, alpha: float = 0.05) -> tuple[bool, str]:
+    """`enough_draws`, given each parameter's effective sample size and R-hat."""
+    kept = sample.independent
     moving = int(np.count_nonzero(sample.variance))
     if sample.count <= moving + 1:
         return False, f"Not enough draws: {sample.count} are too few to judge {len(sample.names)} parameters."
@@ -71,7 +76,6 @@ def enough_draws(
         return False, "Not enough draws: no parameter ever moves, so the chains are stuck."
     needed, reached = min_ess(len(kept), eps, alpha), multi_ess(sample)
     state = f"the multivariate effective sample size is {reached:,.0f}, and a precision of {eps:g} needs {needed:,}"
-    sizes = np.atleast_1d(ess(sample))
     if not reached > 0:
         fault = "the chains move too seldom to estimate their effective sample size."
     elif reached < needed:
@@ -80,9 +84,9 @@ def enough_draws(
         fault = f"{state}. These give {achieved:.2g}; run about {longer} times as long."
     else:
         fault = _slow(sample, sizes)
-    fault = " ".join(filter(None, [fault, _unsettled(sample, sizes)]))
-    verdict = f"Not enough draws: {fault}" if fault else f"Enough draws: {state}."
-    return not fault, " ".join([verdict, *_set_aside(sample, kept)])
+    fault = " ".join(filter(None, [fault, _unsettled(sample, sizes, r_hats)]))
+    reason = f"Not enough draws: {fault}" if fault else f"Enough draws: {state}."
+    return not fault, " ".join([reason, *_set_aside(sample, kept)])
 
 
 def _slow(sample: Sample, sizes: np.ndarray) -> str:
@@ -92,15 +96,14 @@ def _slow(sample: Sample, sizes: np.ndarray) -> str:
     return f"{sample.names[worst]} has an effective sample size of {sizes[worst]:,.0f}, and needs {least:,}."
 
 
-def _unsettled(sample: Sample, sizes: np.ndarray) -> str:
+def _unsettled(sample: Sample, sizes: np.ndarray, r_hats: np.ndarray) -> str:
     shifts, p_values = drift(sample)
     if (drifting := (np.abs(shifts) > _DRIFT) & (p_values < _DRIFT_LEVEL / len(shifts))).any():
         return f"The chains still drift in {_listed(sample, drifting)}: lengthen the burn-in."
     # R-hat^2 - 1 is about (half chains) / ESS even after convergence, which matters for many short chains.
     limit = np.sqrt(_R_HAT**2 + 6 * len(sample.lengths) / np.fmax(sizes, _LEAST_ESS))
-    values = np.atleast_1d(r_hat(sample))
-    if (apart := values > limit).any():
-        return f"The chains, or their halves, disagree on {_listed(sample, apart)} (R-hat {values[apart].max():.2f})."
+    if (apart := r_hats > limit).any():
+        return f"The chains, or their halves, disagree on {_listed(sample, apart)} (R-hat {r_hats[apart].max():.2f})."
     return ""
 
 

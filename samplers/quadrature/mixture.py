@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from redform.sobol import sobol
 from samplers.quadrature.chart import Chart
 
 
@@ -47,10 +48,3 @@ class Mixture:
         """A law on the same charts that gives the light ones enough points to be measured by."""
         shares = np.sqrt(self.shares) + 0.02
         return Mixture(self.charts, np.log(shares / shares.sum()))
-
-
-def sobol(n: int, dimension: int, rng: np.random.Generator) -> np.ndarray:
-    """The first `n` points of a scrambled Sobol sequence, strictly inside the unit cube."""
-    from scipy.stats import qmc
-
-    return qmc.Sobol(dimension, rng=rng).random_base2(max(n - 1, 0).bit_length())[:n] + 2.0**-31

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from redform.errors import InputError
+from redform.sobol import sobol
 from samplers.density import Density
 from samplers.modes.peaks import Peak, reach_peak, valley_depths
 from samplers.quadrature.chart import Chart, Frame
-from samplers.quadrature.mixture import Mixture, sobol
+from samplers.quadrature.mixture import Mixture
 
 _MOST_PEAKS = 24
 _NEGLIGIBLE = 25.0
