@@ -68,6 +68,17 @@ def real(lowest: float, highest: float) -> Callable[[Any], float]:
 share = real(0, 1)
 
 
+def seed(value: Any) -> int:
+    """A seed as it is; or one drawn from a NumPy generator, or at random for None, so that it can be stored."""
+    import numpy as np
+
+    if value is None or isinstance(value, np.random.Generator | np.random.SeedSequence):
+        return int(np.random.default_rng(value).integers(2**62))
+    if not isinstance(value, int | np.integer) or value < 0:
+        raise ValueError("a whole number from 0, or a NumPy generator")
+    return int(value)
+
+
 def choice(*words: str) -> Callable[[Any], str]:
     def reader(value: Any) -> str:
         if str(value).lower() not in words:

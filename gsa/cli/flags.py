@@ -53,8 +53,8 @@ def read_flags(words: Sequence[str], table: type[OptionTable]) -> tuple[list[str
             if not words or words[0].startswith("--"):
                 raise InputError(f"--{name} needs a value. {fields[name].metadata['help']}")
             value = words.pop(0)
-            if reader is values.optional_band and words and words[0].lstrip("-.").lower()[:1] in "0123456789i":
-                value += f" {words.pop(0)}" if len(values.split(value, values.BAND_SEPARATORS)) == 1 else ""
+            if reader is values.optional_band and words and len(values.split(value, values.BAND_SEPARATORS)) == 1:
+                value += f" {words.pop(0)}"  # a band's ends may be two words
         adds_up = reader in (values.names, values.named_bands) and name in options
         options[name] = f"{options[name]},{value}" if adds_up else value
     return plain, options

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gsa.results.findings import unreliable
+from gsa.results.drivers import unreliable
 
 if TYPE_CHECKING:
     from gsa.anova import Anova

@@ -1,9 +1,14 @@
 """Pieces of an unfinished analysis, kept on disk so that a rerun goes on from them."""
 
-from collections.abc import Callable
+import hashlib
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 
 from redform import __version__, storage
@@ -28,18 +33,24 @@ class Checkpoints:
         if path := self._path(name):
             storage.write(tree, path, _KIND, _FORMAT)
 
-    def dataset(self, name: str, compute: Callable[[], xr.Dataset]) -> xr.Dataset:
-        if (kept := self.get(name)) is not None:
-            return kept.to_dataset()
-        found = compute()
-        self.put(name, xr.DataTree(found))
-        return found
+
+def fingerprint(*parts: Any) -> str:
+    """A digest of tables and of plain values."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, pd.DataFrame):
+            for column in part.to_numpy(float).T:
+                digest.update(np.ascontiguousarray(column).data)
+            part = list(part.columns)
+        digest.update(json.dumps(part, sort_keys=True, default=str).encode())
+    return digest.hexdigest()[:32]
 
 
 def clear(folder: Path) -> None:
-    """Delete the checkpoints in `folder`, once the results are safely stored."""
-    for file in folder.glob("*.nc"):
+    """Delete the checkpoints in `folder`, once the results are safely stored, and then the folder if it is empty."""
+    storage.sweep(folder)
+    for file in folder.glob("[!.]*.nc"):
         if storage.kind_of(file) == _KIND:
             file.unlink(missing_ok=True)
-    if folder.is_dir() and not any(folder.iterdir()):
+    with suppress(OSError):
         folder.rmdir()

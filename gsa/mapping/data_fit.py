@@ -1,7 +1,5 @@
-"""Which parameters decide how well the model fits each observed series."""
+"""How well each draw fits the data: its one-step errors in each observed series, and its log densities."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 import dsge
-from gsa.draws import Sample
-from gsa.filtering import Cuts, Filter, Splitter
+from gsa.mapping.job import Job
 from gsa.mapping.options import Options
-from gsa.mapping.outputs import chosen
-from gsa.results import DataFit
+from gsa.mapping.outputs import LIKELIHOOD, chosen
+from gsa.mapping.solving import Solved
+from gsa.results import DataFit, Result
 from redform.errors import InputError
 
 
@@ -28,62 +26,42 @@ def posterior_for(model: "dsge.Model", options: Options, data: Any) -> "dsge.Pos
         inherited = next((c.options for c in model.commands if c.name == "estimation" and "datafile" in c.options), {})
         settings = {n: value for n, value in inherited.items() if n in (*dsge.DATA_OPTIONS, "datafile")} | settings
     name = settings.pop("datafile", "")
-    if data is None and not name:
+    return dsge.Posterior(model, _datafile(name, model) if data is None else data, **settings)
+
+
+def _datafile(name: str, model: "dsge.Model") -> Path:
+    """The file beside the model, or else the one in the working folder."""
+    if not name:
         raise InputError("The fit and the likelihood need data. Name them with datafile.")
-    if data is None:
-        data = Path(name) if Path(name).is_file() and not (model.folder / name).exists() else None
-        data = data or dsge.find_datafile(name, model.folder)
-    return dsge.Posterior(model, data, **settings)
+    only_here = Path(name).is_file() and not (model.folder / name).exists()
+    return Path(name) if only_here else dsge.find_datafile(name, model.folder)
 
 
-def measure_fit(
-    posterior: "dsge.Posterior",
-    sample: Sample,
-    options: Options,
-    determinate: np.ndarray,
-    met: np.ndarray,
-    executor: Executor | None,
-) -> DataFit:
-    """The errors and densities of each determinate draw; `pulls` is left empty.
+def with_data_fit(result: Result, job: Job, solved: Solved) -> Result:
+    if job.posterior is None:
+        return result
+    options, earlier = job.options, job.earlier_with_same("istart_rmse", "var_rmse", "lik_only")
+    fit = earlier.fit if earlier and options.load_rmse else None
+    if fit is None or fit.data_fingerprint != job.posterior.fingerprint:
+        fit = _measure(job.posterior, job, solved)
+    outputs = result.outputs
+    if options.likelihood:
+        outputs = outputs.assign(**{LIKELIHOOD: fit.log_densities[LIKELIHOOD].replace(-np.inf, np.nan)})
+    return replace(result, outputs=outputs, fit=fit if options.rmse or options.lik_only else None)
 
-    The calibration restrictions are part of the prior, which is zero at a draw that has not `met` them all.
+
+def _measure(posterior: "dsge.Posterior", job: Job, solved: Solved) -> DataFit:
+    """The errors and densities of each determinate draw; `pulls` is left to the filters.
+
+    The calibration restrictions are part of the prior, which is zero at a draw that has not met them all.
     """
-    draws = sample.draws[determinate].assign(**sample.held)
+    options, draws = job.options, job.sample.complete(solved.determinate)
     first_period = options.istart_rmse or max(2, posterior.options.presample + 1)
-    found = posterior.fit(draws, istart_rmse=first_period, executor=executor)
+    found = posterior.fit(draws, istart_rmse=first_period, executor=job.executor)
     series = [] if options.lik_only else chosen(options.var_rmse or [":"], posterior.observed, "observed variable")
-    log_prior = np.where(met[determinate].all(axis=1), found.log_prior, -np.inf)
+    log_prior = np.where(solved.met[solved.determinate].all(axis=1), found.log_prior, -np.inf)
     densities = pd.DataFrame({"log prior": log_prior, "log likelihood": found.log_likelihood})
     densities["log posterior"] = densities["log prior"] + densities["log likelihood"]
     tables = found.rmse[series], found.r2[series], densities
-    rmse, r2, densities = (table.set_axis(draws.index).reindex(sample.draws.index) for table in tables)
+    rmse, r2, densities = (table.set_axis(draws.index).reindex(job.sample.draws.index) for table in tables)
     return DataFit(rmse, r2, densities, pd.DataFrame(), first_period, posterior.fingerprint)
-
-
-def filter_fit(
-    fit: DataFit, draws: pd.DataFrame, splitter: Splitter, options: Options
-) -> tuple[DataFit, list[Filter], list[str]]:
-    """Compare the best share of draws with the rest, for each series. Also gives notes on series left out."""
-    losses = fit.rmse
-    if options.lik_only:  # as in Dynare, a draw that the prior rules out ranks last on the likelihood too
-        losses = -fit.log_densities[["log posterior", "log likelihood"]]
-        losses.loc[losses["log posterior"] == np.inf] = np.inf
-    flat = [] if options.lik_only else list(losses.columns[losses.std() <= 1e-4 * losses.mean()])
-    filters = dict(_best_draws(losses.drop(columns=flat), splitter, options))
-    ranks = draws.rank()
-    pulls = {
-        name: (found.significant["d"] * np.sign(ranks[found.group == 1].mean() - ranks[found.group == 0].mean()))
-        for name, found in filters.items()
-    }
-    notes = [f"The error in {name} is the same at every draw, so it is not filtered." for name in flat]
-    return replace(fit, pulls=pd.DataFrame(pulls, draws.columns, dtype=float).fillna(0)), list(filters.values()), notes
-
-
-def _best_draws(losses: pd.DataFrame, splitter: Splitter, options: Options) -> Iterator[tuple[str, Filter]]:
-    cuts = Cuts(options.alpha_rmse, options.alpha2_rmse)
-    for name, loss in losses.items():
-        among = loss.notna().to_numpy()
-        keep = (loss.rank(method="first") <= np.floor(options.pfilt_rmse * among.sum())).to_numpy()
-        keep = keep & np.isfinite(loss.to_numpy())
-        label = f"best {100 * options.pfilt_rmse:g}% for {name}"
-        yield str(name), splitter.split(keep, label, "determinate draws", cuts, among, topic="fit", output=str(name))

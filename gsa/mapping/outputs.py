@@ -21,6 +21,7 @@ LIKELIHOOD = "log likelihood"
 FREE_OF_SHOCK_SIZES = ("T", "B", "irf", "steady state")
 MOMENTS = ("variance", "correlation", "decomposition")
 MAX_VALUES = 500_000_000
+_ROUNDING, _WORST_ROUNDING, _SHARE_OF_WORST = 1e-10, 1e-7, 0.02
 
 
 def choose_outputs(model: "Model", options: Options, functions: Functions) -> tuple[pd.DataFrame, list[str]]:
@@ -30,30 +31,26 @@ def choose_outputs(model: "Model", options: Options, functions: Functions) -> tu
     variables = chosen(options.namendo, model.variables, "variable") or list(model.observed or model.variables)
     shocks = chosen(options.namexo, model.shocks, "shock")
     states, not_states = _states(model, options.namlagendo)
-    entries: list[Entry] = []
-    if maps_reduced_form(options, functions):
-        columns = (shocks, states)
-        if not options.namexo and not options.namlagendo:
-            with_lags = options.namendo or (model.observed and len(model.priors)) or not model.shocks
-            columns = (list(model.shocks), list(model.states) if with_lags else [])
-        for variable in variables if options.namendo or len(model.priors) else model.variables:
-            entries += [(f"{variable} vs {shock}", "B", variable, shock, 0) for shock in columns[0]]
-            entries += [(f"{variable} vs {lag_label(state)}", "T", variable, state, 0) for state in columns[1]]
+    entries = list(_reduced_form(model, options, variables, shocks, states)) if _maps(options, functions) else []
     entries += _other_entries(options, variables, shocks or list(model.shocks))
     entries += [(name, "function", "", "", 0) for name in functions]
     catalogue = pd.DataFrame(entries, columns=["output", "kind", "variable", "other", "period"]).set_index("output")
     if catalogue.index.has_duplicates:
         raise InputError(f"Two outputs are named '{catalogue.index[catalogue.index.duplicated()][0]}'. Rename yours.")
-    if len(catalogue) * options.Nsam > MAX_VALUES:
-        raise InputError(
-            f"{len(catalogue):,} outputs at {options.Nsam:,} draws are more than {MAX_VALUES:,} values. "
-            "Ask for fewer with namendo, namexo and namlagendo, or lower Nsam."
-        )
+    check_size(len(catalogue), options.Nsam)
     require_known(options.filter or {}, catalogue.index, "output")
     return catalogue, [f"{name} never appears with a lag, so T has no column for it." for name in not_states]
 
 
-def maps_reduced_form(options: Options, functions: Functions) -> bool:
+def check_size(outputs: int, draws: int) -> None:
+    if outputs * draws > MAX_VALUES:
+        raise InputError(
+            f"{outputs:,} outputs at {draws:,} draws are more than {MAX_VALUES:,} values. "
+            "Ask for fewer with namendo, namexo and namlagendo, or take fewer draws."
+        )
+
+
+def _maps(options: Options, functions: Functions) -> bool:
     if options.redform is not None:
         return options.redform
     others = options.irf, options.variances, options.correlations, options.decomposition, options.steady_state
@@ -77,6 +74,20 @@ def _states(model: "Model", names: Sequence[str]) -> tuple[list[str], list[str]]
     absent = [name for name in names if lag_label(name) not in by_lag]
     require_known([name.removesuffix("(-1)") for name in absent], [*model.variables, *model.states], "lagged variable")
     return list(dict.fromkeys(by_lag[lag_label(name)] for name in names if name not in absent)), absent
+
+
+def _reduced_form(
+    model: "Model", options: Options, variables: list[str], shocks: list[str], states: list[str]
+) -> Iterator[Entry]:
+    """With nothing named: the observed variables against all shocks and lags, or else all against the shocks."""
+    if not options.namendo and not len(model.priors):
+        variables = list(model.variables)
+    if not options.namexo and not options.namlagendo:
+        with_lags = options.namendo or (model.observed and len(model.priors)) or not model.shocks
+        shocks, states = list(model.shocks), list(model.states) if with_lags else []
+    for v in variables:
+        yield from ((f"{v} vs {shock}", "B", v, shock, 0) for shock in shocks)
+        yield from ((f"{v} vs {lag_label(state)}", "T", v, state, 0) for state in states)
 
 
 def _other_entries(options: Options, variables: list[str], shocks: list[str]) -> Iterator[Entry]:
@@ -153,13 +164,13 @@ def flatten_constants(found: np.ndarray, kinds: pd.Series) -> None:
     That is 1e-10 of its size or of 1, as in Dynare, though one draw in fifty may be off by up to 1e-7. A variance is
     judged by its root. A user's function is in units of their own, and is left alone.
     """
-    for column, kind in zip(found.T, kinds, strict=True):
+    for column, kind in zip(found.T, kinds.tolist(), strict=True):
         known = np.isfinite(column)
         if kind == "function" or not known.any():
             continue
         y = np.sqrt(np.abs(column[known])) if kind == "variance" else column[known]
-        if np.ptp(y) > 1e-7 * max(1, abs(y[0])):
+        if np.ptp(y) > _WORST_ROUNDING * max(1, abs(y[0])):
             continue
         centre = np.median(y)
-        if np.mean(np.abs(y - centre) > 1e-10 * max(1, abs(centre))) <= 0.02:
-            column[known] = np.median(column[known]) if abs(centre) > 1e-10 else 0
+        if np.mean(np.abs(y - centre) > _ROUNDING * max(1, abs(centre))) <= _SHARE_OF_WORST:
+            column[known] = np.median(column[known]) if abs(centre) > _ROUNDING else 0

@@ -1,6 +1,7 @@
 """Which parameters vary, and between which ends."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -12,22 +13,23 @@ from redform.errors import InputError, require_known
 from redform.values import Band
 
 if TYPE_CHECKING:
-    from dsge import Model
-    from dsge.priors import Priors
+    from dsge import Model, Prior, Priors
 
-DEFAULT_WIDTH = 0.1
+Row = tuple[float, float, str]
+"""lower, upper, law"""
+_DEFAULT_WIDTH = 0.1
 _WIDE = 50  # prior standard deviations, or means where those are infinite
 
 
 @dataclass
 class Space:
-    """Rows of (lower, upper, law) by parameter, and what the user should know about them."""
+    """Where independent draws are taken, and what the user should know about it."""
 
-    rows: dict[str, tuple[float, float, str]] = field(default_factory=dict)
+    description: str
+    centre: dict[str, float] = field(default_factory=dict)
+    """The point around which they are taken, if it is not the calibration."""
+    rows: dict[str, Row] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-
-    def frame(self) -> pd.DataFrame:
-        return pd.DataFrame.from_dict(self.rows, orient="index", columns=["lower", "upper", "law"])
 
 
 def priors_of(model: "Model", options: Options) -> "Priors":
@@ -48,7 +50,7 @@ def calibration(model: "Model") -> dict[str, float]:
     return found
 
 
-def varied(model: "Model", options: Options, notes: list[str]) -> list[str]:
+def _varied(model: "Model", options: Options, notes: list[str]) -> list[str]:
     """`vary`, or else what has a prior, or else every parameter that is free to move; and whatever has a `range`."""
     chosen = list(options.vary if options.vary != (":",) else ()) or list(model.priors.names)
     if not chosen or options.vary == (":",):
@@ -91,74 +93,94 @@ def _tied(model: "Model", names: list[str]) -> list[str]:
 
 def prior_space(model: "Model", options: Options) -> Space:
     """The prior's range or law where there is one, and a tenth around the calibration elsewhere."""
-    priors, centre, space = priors_of(model, options), calibration(model), Space()
-    around, wide = [], []
-    for name in varied(model, options, space.notes):
-        if name in (options.range or {}):
-            space.rows[name] = (*_stated_range(name, options), "uniform")
-        elif name not in priors.names:
-            around.append(name)
-            space.rows[name] = (*_near_calibration(name, centre[name]), "uniform")
-        elif (prior := priors[name]).shape is not None and not options.prior_range:
-            space.rows[name] = (prior.lower, prior.upper, "prior")
-        elif math.isinf(prior.upper - prior.lower):
+    priors, centre = priors_of(model, options), calibration(model)
+
+    def row(name: str) -> Row:
+        if name not in priors.names:
+            return *_near_calibration(name, centre[name]), "uniform"
+        if (prior := priors[name]).shape is not None and not options.prior_range:
+            return prior.lower, prior.upper, "prior"
+        if math.isinf(prior.upper - prior.lower):
             raise InputError(
                 f"{name} is estimated, but has no finite range to draw from. Give it bounds or a prior in "
                 f"estimated_params, set a range ({name}=LOWER:UPPER), or use neighborhood_width."
             )
-        else:
-            space.rows[name] = (prior.lower, prior.upper, "uniform")
-            if prior.shape is not None and prior.upper - prior.lower > _WIDE * min(
-                prior.std, abs(prior.mean) or np.inf
-            ):
-                wide.append(name)
-    if around:
-        who = "No parameter has a prior, so each" if not len(priors) else f"With no prior, each of {', '.join(around)}"
-        space.notes.append(
+        return prior.lower, prior.upper, "uniform"
+
+    space = Space("uniform over the prior ranges" if len(priors) else "uniform around the calibration")
+    _fill(space, model, options, row)
+    if any(law == "prior" for *_, law in space.rows.values()):
+        space.description = "from the prior distributions"
+    if options.range:
+        space.description += f", with the given ranges for {', '.join(options.range)}"
+    space.notes += _prior_notes([name for name in space.rows if name not in (options.range or {})], priors, options)
+    return space
+
+
+def _prior_notes(names: list[str], priors: "Priors", options: Options) -> Iterator[str]:
+    if around := [name for name in names if name not in priors.names]:
+        who = f"With no prior, each of {', '.join(around)}" if len(priors) else "No parameter has a prior, so each"
+        yield (
             f"{who} varies by 10% around its calibration, and one that lies in (0, 1) stays inside it. "
             "Use vary to pick parameters, and range to set a range."
         )
-    if wide:
-        lower, upper, _ = space.rows[wide[0]]
-        space.notes.append(
+    if options.prior_range and (wide := [name for name in names if name not in around and _is_wide(priors[name])]):
+        yield (
             f"The ranges of {', '.join(wide)} reach far into the priors' tails: {wide[0]} is uniform from "
-            f"{lower:.3g} to {upper:.3g}. prior_range=0 draws from the prior distributions instead."
+            f"{priors[wide[0]].lower:.3g} to {priors[wide[0]].upper:.3g}. "
+            "prior_range=0 draws from the prior distributions instead."
         )
-    return _without_fixed(space)
 
 
-def neighbourhood(model: "Model", options: Options, centre: dict[str, float]) -> Space:
-    """theta +- width * |theta|, cut to the prior's bounds."""
-    priors, space = priors_of(model, options), Space()
-    for name in varied(model, options, space.notes):
-        lower, upper = _around(name, centre[name], options.neighborhood_width)
-        if name in (options.range or {}):
-            lower, upper = _stated_range(name, options)
-        elif name in priors.names and priors[name].lower <= centre[name] <= priors[name].upper:
-            lower, upper = max(lower, priors[name].lower), min(upper, priors[name].upper)
-        elif name in priors.names:
+def _is_wide(prior: "Prior") -> bool:
+    return prior.shape is not None and prior.upper - prior.lower > _WIDE * min(prior.std, abs(prior.mean) or math.inf)
+
+
+def neighbourhood(model: "Model", options: Options, mode: dict[str, float]) -> Space:
+    """theta +- width * |theta|, cut to the prior's bounds. theta is from the `mode`, or else the calibration."""
+    priors, centre, width = priors_of(model, options), calibration(model) | mode, options.neighborhood_width
+    space = Space(f"uniform within {100 * width:g}% of the {'mode' if mode else 'calibration'}", mode)
+
+    def row(name: str) -> Row:
+        lower, upper = _around(name, centre[name], width)
+        if name in priors.names and priors[name].lower <= centre[name] <= priors[name].upper:
+            return max(lower, priors[name].lower), min(upper, priors[name].upper), "uniform"
+        if name in priors.names:
             space.notes.append(f"{name} = {centre[name]:g} lies outside its prior's bounds, so they do not cut it.")
-        space.rows[name] = (lower, upper, "uniform")
-    return _without_fixed(space)
+        return lower, upper, "uniform"
+
+    return _fill(space, model, options, row)
 
 
 def posterior_space(model: "Model", options: Options, draws: pd.DataFrame) -> Space:
     """The central 99% of each parameter's posterior draws."""
-    ends, space = draws.quantile([0.005, 0.995]), Space()
-    for name in varied(model, options, space.notes):
-        if name in (options.range or {}):
-            space.rows[name] = (*_stated_range(name, options), "uniform")
+
+    def row(name: str) -> Row:
+        require_known([name], draws.columns, "estimated parameter")
+        lower, upper = draws[name].quantile([0.005, 0.995])
+        return lower, upper, "uniform"
+
+    space = Space("independent and uniform over the posterior's 99% ranges", draws.mean().to_dict())
+    return _fill(space, model, options, row)
+
+
+def _fill(space: Space, model: "Model", options: Options, row: Callable[[str], Row]) -> Space:
+    """Give each parameter that varies its stated range, or else its `row`."""
+    stated, fixed = options.range or {}, []
+    for name in _varied(model, options, space.notes):
+        lower, upper, law = (*stated[name], "uniform") if name in stated else row(name)
+        if name in stated and math.isinf(upper - lower):
+            raise InputError(f"The range of {name} is {lower:g} to {upper:g}. Give two finite ends.")
+        if lower == upper:
+            fixed.append(name)
         else:
-            require_known([name], ends.columns, "estimated parameter")
-            space.rows[name] = (ends[name].iloc[0], ends[name].iloc[1], "uniform")
-    return _without_fixed(space)
-
-
-def _stated_range(name: str, options: Options) -> Band:
-    lower, upper = (options.range or {})[name]
-    if math.isinf(upper - lower):
-        raise InputError(f"The range of {name} is {lower:g} to {upper:g}. Give two finite ends.")
-    return lower, upper
+            space.rows[name] = lower, upper, law
+    if fixed:
+        space.notes.append(f"Held fixed, since a share of zero is no range: {', '.join(fixed)}. Set one with range.")
+    if not space.rows:
+        reasons = " ".join(note for note in space.notes if note.startswith("Held fixed")) or "The model uses none."
+        raise InputError(f"No parameter can vary. {reasons}")
+    return space
 
 
 def _around(name: str, value: float, width: float) -> Band:
@@ -169,15 +191,5 @@ def _around(name: str, value: float, width: float) -> Band:
 
 def _near_calibration(name: str, value: float) -> Band:
     """A value in (0, 1) goes at most nine tenths of the way to 1, where variances and multipliers explode."""
-    lower, upper = _around(name, value, DEFAULT_WIDTH)
+    lower, upper = _around(name, value, _DEFAULT_WIDTH)
     return lower, min(upper, value + 0.9 * (1 - value)) if 0 < value < 1 else upper
-
-
-def _without_fixed(space: Space) -> Space:
-    if fixed := [name for name, (lower, upper, _) in space.rows.items() if lower == upper]:
-        space.notes.append(f"Held fixed, since a share of zero is no range: {', '.join(fixed)}. Set one with range.")
-        space.rows = {name: row for name, row in space.rows.items() if name not in fixed}
-    if not space.rows:
-        reasons = " ".join(note for note in space.notes if note.startswith("Held fixed")) or "The model uses none."
-        raise InputError(f"No parameter can vary. {reasons}")
-    return space

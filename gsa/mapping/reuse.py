@@ -1,13 +1,8 @@
 """What `load_stab`, `load_redform` and `load_rmse` may take from earlier results."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from gsa.mapping.options import Options
 from gsa.results import Result
@@ -19,18 +14,6 @@ if TYPE_CHECKING:
 
 Saved = Result | str | Path
 _FIXED_BY_KIND = ("pprior", "ppost", "posterior_ranges")
-
-
-def fingerprint(*parts: Any) -> str:
-    """A digest of tables and of plain values."""
-    digest = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, pd.DataFrame):
-            for column in part.to_numpy(float).T:
-                digest.update(np.ascontiguousarray(column).data)
-            part = list(part.columns)
-        digest.update(json.dumps(part, sort_keys=True, default=str).encode())
-    return digest.hexdigest()[:32]
 
 
 def earlier_result(model: "Model", options: Options, saved: Sequence[Saved]) -> Result | None:

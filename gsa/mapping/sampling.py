@@ -18,41 +18,32 @@ if TYPE_CHECKING:
 
 _DESIGNS = {0: ("latin", "Latin hypercube"), 1: ("sobol", "Sobol"), 2: ("shuffled sobol", "shuffled Sobol")}
 _MAX_OVERSAMPLING = 64
+_DRAWS_FOR_RANGES = 100_000
 
 
-def draw_sample(model: "Model", options: Options, posterior: PosteriorSource, rng: np.random.Generator) -> Sample:
-    kind = options.sample_kind
+def draw_sample(model: "Model", options: Options, posterior: PosteriorSource, seed: int) -> Sample:
+    kind, rng = options.sample_kind, np.random.default_rng(seed)
     if kind == "posterior":
         draws, chains = posterior.draws(options.Nsam, rng)
         return Sample.given(draws, kind, f"{len(draws):,} posterior draws", chains)
     if kind == "mode":
         return _around_mode(model, options, posterior, rng)
-    centre: dict[str, float] = {}
     if kind == "prior":
         space = ranges.prior_space(model, options)
-        where = "uniform over the prior ranges" if len(model.priors) else "uniform around the calibration"
-        if (space.frame()["law"] == "prior").any():
-            where = "from the prior distributions"
-        if options.range:
-            where += f", with the given ranges for {', '.join(options.range)}"
     elif kind == "neighbourhood":
-        centre = posterior.mode().point.to_dict() if posterior.has_mode else {}
-        space = ranges.neighbourhood(model, options, ranges.calibration(model) | centre)
-        where = f"uniform within {100 * options.neighborhood_width:g}% of the {'mode' if centre else 'calibration'}"
+        space = ranges.neighbourhood(model, options, posterior.mode().point.to_dict() if posterior.has_mode else {})
     else:
-        draws, _ = posterior.draws(100_000, rng)
-        centre, space = draws.mean().to_dict(), ranges.posterior_space(model, options, draws)
-        where = "independent and uniform over the posterior's 99% ranges"
-    table = space.frame()
+        space = ranges.posterior_space(model, options, posterior.draws(_DRAWS_FOR_RANGES, rng)[0])
+    table = pd.DataFrame.from_dict(space.rows, orient="index", columns=["lower", "upper", "law"])
     points, design = _design(options, len(table), rng)
     for column, law in enumerate(laws(table, model, options) or []):
         points[:, column] = law.ppf(points[:, column])
     return Sample(
         pd.DataFrame(points, columns=table.index, copy=False),
         kind,
-        f"{len(points):,} {design}, {where}",
+        f"{len(points):,} {design}, {space.description}",
         table,
-        held={name: value for name, value in centre.items() if name not in table.index},
+        held={name: value for name, value in space.centre.items() if name not in table.index},
         notes=tuple(space.notes),
     )
 

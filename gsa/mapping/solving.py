@@ -1,22 +1,20 @@
 """Solve a sample a piece at a time, and keep what was asked for."""
 
-from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 import dsge
-from gsa.draws import Sample
-from gsa.mapping.checkpoints import Checkpoints
-from gsa.mapping.options import Options
-from gsa.mapping.outputs import Functions, evaluate, flatten_constants
-from redform.parallel import Progress, slices
+from dsge.solution.restrictions import is_met, restriction_values
+from gsa.mapping.job import Job
+from gsa.mapping.outputs import check_size, evaluate, flatten_constants
+from redform.parallel import slices
 
 _PIECE_BYTES = 64 * 2**20
-_MAX_PIECE = 16_384
+_MIN_PIECE, _MAX_PIECE = 16, 65_536
 KEPT_BYTES = 128 * 2**20
 """The solutions of a sample are kept if they fit in this."""
 
@@ -24,66 +22,76 @@ KEPT_BYTES = 128 * 2**20
 @dataclass(frozen=True)
 class Solved:
     status: pd.Series
-    outputs: np.ndarray
-    """(draw, output)"""
+    outputs: pd.DataFrame
     met: np.ndarray
     """(draw, restriction)"""
     solution: "dsge.Solution | None"
 
+    @cached_property
+    def determinate(self) -> np.ndarray:
+        return (self.status == "determinate").to_numpy()
 
-def solve_sample(
-    model: "dsge.Model",
-    sample: Sample,
-    options: Options,
-    catalogue: pd.DataFrame,
-    functions: Functions,
-    known: "dsge.Solution | None",
-    checkpoints: Checkpoints,
-    executor: Executor | None,
-    progress: Progress,
-) -> Solved:
-    """`known` is the sample's solution, where an earlier analysis has it."""
-    count, each = len(sample.draws), 8 * len(model.variables) * (len(model.states) + len(model.shocks) + 1)
-    keep = count * each <= KEPT_BYTES
-    derived = 8 * (max(options.irf, default=0) * len(model.shocks) + 2 * len(model.variables)) * len(model.variables)
-    pieces = slices(count, min(max(_PIECE_BYTES // max(each, derived), 16), _MAX_PIECE))
-    solutions = []
 
-    def solve(piece: slice) -> xr.Dataset:
-        solution = (
-            known[piece]
-            if known is not None
-            else model.solve(
-                sample.draws.iloc[piece].assign(**sample.held),
-                qz_criterium=options.qz_criterium,
-                loglinear=bool(options.loglinear),
-                executor=executor,
-                progress=lambda _, done, __: progress("Solving", piece.start + done, count),
-            )
-        )
-        if keep:
-            solutions.append(solution)
-        return xr.Dataset(
-            {
-                "status": ("draw", np.asarray(solution.status, object)),
-                "outputs": (("draw", "output"), evaluate(solution, catalogue, functions)),
-                "met": (("draw", "restriction"), _restrictions_met(model, solution)),
-            }
-        )
-
-    status, outputs = [], np.empty((count, len(catalogue)), order="F")
+def solve_sample(job: Job) -> Solved:
+    """A sample that is too large to keep its solutions is slow enough to have a checkpoint for each piece."""
+    model, count = job.model, len(job.sample.draws)
+    check_size(len(job.catalogue), count)
+    solution_bytes = 8 * len(model.variables) * (len(model.states) + len(model.shocks) + 1)
+    keep = count * solution_bytes <= KEPT_BYTES
+    size = min(max(_PIECE_BYTES // max(solution_bytes, _working_bytes(job)), _MIN_PIECE), _MAX_PIECE)
+    solutions, status = [], []
+    outputs = np.empty((count, len(job.catalogue)), order="F")
     met = np.empty((count, len(model.specification.restrictions)), bool)
-    for piece in pieces:
-        found = solve(piece) if keep else checkpoints.dataset(f"draws-{piece.start}", partial(solve, piece))
+    for piece in slices(count, size):
+        if keep:
+            solutions.append(_solve(job, piece))
+            found = _measure(job, solutions[-1])
+        else:
+            found = _resumed(job, piece)
         status.append(pd.Series(found["status"].values, dtype=str, name="status"))
         outputs[piece], met[piece] = found["outputs"].values, found["met"].values
-    flatten_constants(outputs, catalogue["kind"])
-    solution = None if not keep else dsge.Solution.concat(solutions)
-    return Solved(pd.concat(status, ignore_index=True), outputs, met, solution)
+    flatten_constants(outputs, job.catalogue["kind"])
+    return Solved(
+        pd.concat(status, ignore_index=True),
+        pd.DataFrame(outputs, columns=job.catalogue.index, copy=False),
+        met,
+        dsge.Solution.concat(solutions) if keep else None,
+    )
 
 
-def _restrictions_met(model: "dsge.Model", solution: "dsge.Solution") -> np.ndarray:
-    from dsge.solution.restrictions import is_met, restriction_values
+def _working_bytes(job: Job) -> int:
+    """What a draw's responses and moments can take. A user's function may ask for moments too."""
+    variables, periods = len(job.model.variables), max(job.catalogue["period"], default=0)
+    moments = bool(job.catalogue["kind"].isin(["correlation", "function"]).any())
+    return 8 * variables * (periods * len(job.model.shocks) + 2 * variables * moments)
 
-    met = [is_met(restriction_values(solution, line), line) for line in model.specification.restrictions]
-    return np.reshape(met, (-1, len(solution.status))).T.astype(bool)
+
+def _resumed(job: Job, piece: slice) -> xr.Dataset:
+    name = f"draws-{piece.start}-{piece.stop}"
+    if (kept := job.checkpoints.get(name)) is None:
+        kept = xr.DataTree(_measure(job, _solve(job, piece)))
+        job.checkpoints.put(name, kept)
+    return kept.to_dataset()
+
+
+def _solve(job: Job, piece: slice) -> "dsge.Solution":
+    earlier = job.earlier_with_same("loglinear", "qz_criterium")
+    if earlier and earlier.solution is not None:
+        return earlier.solution[piece]
+    return job.model.solve(
+        job.sample.complete(piece),
+        qz_criterium=job.options.qz_criterium,
+        loglinear=bool(job.options.loglinear),
+        executor=job.executor,
+        progress=lambda stage, done, _: job.progress(stage, piece.start + done, len(job.sample.draws)),
+    )
+
+
+def _measure(job: Job, solution: "dsge.Solution") -> xr.Dataset:
+    met = [is_met(restriction_values(solution, line), line) for line in job.model.specification.restrictions]
+    found = {
+        "status": ("draw", np.asarray(solution.status)),
+        "outputs": (("draw", "output"), evaluate(solution, job.catalogue, job.functions)),
+        "met": (("draw", "restriction"), np.array(met, bool).reshape(-1, len(solution)).T),
+    }
+    return xr.Dataset(found)

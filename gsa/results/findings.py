@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
+from gsa.results.drivers import leading, listed, sentences
 from redform.errors import some_names
 
 if TYPE_CHECKING:
     from gsa.anova import Anova
     from gsa.results.result import Result
 
-Shares = dict[str, float]
-_WORTH_NAMING = 0.02
-_POOR_FIT, _WIDE_MARGIN = 0.6, 0.25
+_FEW_OUTPUTS = 3
+_CHANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -55,21 +54,6 @@ def summary(result: "Result", outputs_shown: int = 20) -> str:
     return "\n".join(lines)
 
 
-def _listed(values: Shares | pd.Series, style: str = ".0%") -> str:
-    return ", ".join(f"{name} {value:{style}}" for name, value in values.items())
-
-
-def _leading(table: pd.DataFrame, count: int = 4) -> dict[str, Shares]:
-    """For each row that has values: its largest, and the next ones that are worth naming."""
-    values, names = table.to_numpy(), list(table.columns)
-    order = np.argsort(-values, axis=1, kind="stable")[:, :count]
-    return {
-        output: {names[i]: row[i] for i in best if i == best[0] or row[i] >= _WORTH_NAMING}
-        for output, row, best in zip(table.index, values, order, strict=True)
-        if np.isfinite(row[best[0]])
-    }
-
-
 def _statuses(result: "Result") -> Iterator[Finding]:
     counts, total = result.shares["draws"], len(result.status)
     good = "complete" if {"complete", "failed"} & set(counts.index) else "determinate"
@@ -89,87 +73,28 @@ def _statuses(result: "Result") -> Iterator[Finding]:
     yield Finding("failure", text)
 
 
+def _constants(topic: str, is_constant: pd.Series) -> Iterator[Finding]:
+    if is_constant.any():
+        yield Finding(topic, f"Constant, so nothing drives them: {some_names(is_constant.index[is_constant])}.")
+
+
 def _drivers(anova: "Anova") -> Iterator[Finding]:
-    if constant := list(anova.constant.index[anova.constant]):
-        yield Finding("drivers", f"Constant, so nothing drives them: {some_names(constant)}.")
-    if not (leading := _leading(anova.ranking)):
-        return
-    yield Finding("drivers", anova.quantity)
-    if len(leading) > 3:
-        mean = _leading(anova.ranking.mean().to_frame("mean").T, 6)["mean"]
-        yield Finding("drivers", f"On average over the {len(leading):,} outputs that vary: {_listed(mean)}.")
-    inputs, r2, scales = anova.inputs, anova.r2.to_dict(), anova.transform.to_dict()
-    in_logs = {} if anova.dependent else _leading(anova.log_first_order, 3)
-    effects = anova.main_effects(leading, points=15)["effect"].to_numpy()
-    margins, borrowed = _margins(anova).to_dict(), _borrowed(anova)
-    pairs = dict(zip(anova.outputs, np.nan_to_num(anova.pair.to_numpy()), strict=True))
-    heavy = anova.heavy_tailed.to_dict()
-    for (name, shares), curves in zip(leading.items(), effects, strict=True):
-        logs_lead = heavy[name] and name in in_logs and scales[name] != "logsquared"  # which loses the sign
-        first = in_logs[name] if logs_lead else shares
-        ways = {driver: "" if driver in anova.levels else _direction(curves[inputs.index(driver)]) for driver in first}
-        ways |= {driver: " (through correlation)" for driver in first if (name, driver) in borrowed}
-        listed = ", ".join(f"{driver} {share:.0%}{ways[driver]}" for driver, share in first.items())
-        pair = _interaction(pairs[name], inputs)
-        trust = _trust(r2[name], scales[name], margins[name], "those in levels" if logs_lead else "them")
-        if logs_lead:
-            text = f"{name}, in logs: {listed}. In levels a few draws carry the variance: {_listed(shares)}."
-            text += f"{pair} {trust}"
-        else:
-            text = f"{name}: {listed}.{pair} {trust}"
-            text += f" Of its logarithm: {_listed(in_logs[name])}." if name in in_logs else ""
-        yield Finding("drivers", text, name)
-
-
-def _margins(anova: "Anova") -> pd.Series:
-    """By output: half the widest confidence interval of the shares."""
-    lower, upper = anova.shapley_interval if anova.dependent else anova.first_order_interval
-    return ((upper - lower) / 2).max(axis=1)
-
-
-def unreliable(anova: "Anova") -> pd.Series:
-    """By output: whether the findings say not to rely on its shares."""
-    return (anova.r2 < _POOR_FIT) | (_margins(anova) > _WIDE_MARGIN)
-
-
-def _borrowed(anova: "Anova") -> set[tuple[str, str]]:
-    """The (output, input) whose Shapley effect is nearly all owed to the input's correlation with true drivers."""
-    if not anova.dependent:
-        return set()
-    own = np.maximum(anova.structural, anova.total_order) < 0.1 * anova.shapley
-    return {(own.index[row], own.columns[column]) for row, column in np.argwhere(own.to_numpy())}
-
-
-def _direction(curve: np.ndarray) -> str:
-    """By the largest rise and the largest fall: unlike their sums, these do not grow with a fit's small ripples."""
-    up, down = (np.nanmax(side - np.fmin.accumulate(side), initial=0) for side in (curve, -curve))
-    if up + down == 0:
-        return ""
-    return " (raises it)" if down < 0.15 * up else " (lowers it)" if up < 0.15 * down else " (not monotone)"
-
-
-def _interaction(pairs: np.ndarray, inputs: list[str]) -> str:
-    first, second = divmod(int(pairs.argmax()), len(inputs))
-    if pairs[first, second] < _WORTH_NAMING:
-        return ""
-    return f" {inputs[first]} and {inputs[second]} interact ({pairs[first, second]:.0%})."
-
-
-def _trust(r2: float, scale: str, margin: float, shares: str) -> str:
-    fit = f"Out-of-sample R² {np.floor(1000 * r2) / 1000:.3f}" + ("" if scale == "raw" else f" (fitted as {scale})")
-    if margin > 0:
-        fit += f", shares within ±{np.ceil(100 * margin):.0f}%"
-    if r2 < _POOR_FIT or margin > _WIDE_MARGIN:
-        return f"{fit}: do not rely on {shares}."
-    return f"{fit}: take {shares} as rough." if r2 < 0.9 or margin > 0.1 else f"{fit}."
+    yield from _constants("drivers", anova.constant)
+    if each := [Finding("drivers", text, name) for name, text in sentences(anova)]:
+        yield Finding("drivers", anova.quantity)
+    if len(each) > _FEW_OUTPUTS:
+        mean = leading(anova.ranking.mean().to_frame("mean").T, 6)["mean"]
+        yield Finding("drivers", f"On average over the {len(each):,} outputs that vary: {listed(mean)}.")
+    yield from each
 
 
 def _deciles(result: "Result") -> Iterator[Finding]:
     for name, deciles in result.deciles.items():
-        kept = deciles.smirnov.loc[list(deciles.kept[:4])]
-        text = f"{name}, lowest decile against highest: Smirnov distances {_listed(kept['d'], '.2f')}"
-        p = kept["p"].iloc[0]  # the largest distance is kept even if it is chance
-        yield Finding("threshold", f"{text}, which may be chance (p = {p:.1g})." if p >= 1e-3 else f"{text}.", name)
+        tests = dict(zip(deciles.smirnov.index.tolist(), deciles.smirnov.to_numpy(), strict=True))
+        distances = {input: tests[input][0] for input in deciles.kept[:4]}
+        text = f"{name}, lowest decile against highest: Smirnov distances {listed(distances, '.2f')}"
+        p = tests[deciles.kept[0]][1]  # the largest distance is kept even if it is chance
+        yield Finding("threshold", f"{text}, which may be chance (p = {p:.1g})." if p >= _CHANCE else f"{text}.", name)
 
 
 def _trade_offs(result: "Result") -> Iterator[Finding]:
@@ -185,23 +110,22 @@ def _screening(result: "Result") -> Iterator[Finding]:
         return
     measure, largest, steps = result.screening.measure, result.screening.mu_star.max(axis=1), result.screening.steps
     flat = (largest == 0) & (steps > 0).all(axis=1)
-    if constant := list(largest.index[flat]):
-        yield Finding("screening", f"Constant, so nothing drives them: {some_names(constant)}.")
+    yield from _constants("screening", flat)
     if unknown := list(largest.index[~flat & ~(largest > 0)]):
         yield Finding("screening", f"Too few steps have a value at both ends to screen: {some_names(unknown)}.")
     if (untried := list(steps.columns[steps.max() == 0])) and len(unknown) < len(largest):
         text = f"Every step of {some_names(untried)} touches a failed draw, so their effect is unknown."
         yield Finding("screening", f"{text} Raise morris_ntra, or narrow the ranges.")
-    for name, shares in _leading(measure).items():
-        text = f"{name}, mean absolute Morris effect against the largest: {_listed(shares, '.2f')}."
+    for name, shares in leading(measure).items():
+        text = f"{name}, mean absolute Morris effect against the largest: {listed(shares, '.2f')}."
         yield Finding("screening", text, name)
 
 
 def _comparison(result: "Result") -> Iterator[Finding]:
     if result.prior_ranking is None:
         return
-    before = _leading(result.prior_ranking, 3)
-    for name, after in _leading(result.ranking, 3).items():
+    before = leading(result.prior_ranking, 3)
+    for name, after in leading(result.ranking, 3).items():
         if name in before:
-            text = f"{name}: over the prior {_listed(before[name])}; once the data have spoken {_listed(after)}."
+            text = f"{name}: over the prior {listed(before[name])}; once the data have spoken {listed(after)}."
             yield Finding("comparison", text, name)

@@ -36,15 +36,14 @@ def to_tree(result: Result) -> xr.DataTree:
 
 def _by_draw(result: Result) -> xr.Dataset:
     """A category, and a status, is stored as its position among the levels."""
-    coded = {
-        name: pd.Categorical(result.draws[name]) for name in result.draws.select_dtypes(exclude=["number", "bool"])
-    }
+    coded = {n: pd.Categorical(c) for n, c in result.draws.items() if not pd.api.types.is_numeric_dtype(c)}
     status, statuses = pd.factorize(result.status)
     levels = {name: column.categories.tolist() for name, column in coded.items()}
     description = _description(result) | {"levels": levels, "statuses": list(statuses)}
+    draws = pd.DataFrame({n: coded[n].codes if n in coded else c for n, c in result.draws.items()}, copy=False)
     variables: dict[str, Any] = {
         "description": ((), json.dumps(description, default=_encode)),
-        "draws": _labelled(result.draws.assign(**{name: column.codes for name, column in coded.items()}), "input"),
+        "draws": _labelled(draws, "input"),
         "outputs": _labelled(result.outputs, "output"),
         "status_code": ("draw", status.astype(np.int8), {"meanings": " ".join(statuses)}),
     }
@@ -127,8 +126,8 @@ def _sample(said: Said, stored: xr.Dataset) -> Sample:
 def _filter(said: Said, group: np.ndarray) -> Filter:
     if rule := said["rule"]:
         rule = Rule(**rule | {"conditions": tuple(Condition(**condition) for condition in rule["conditions"])})
-    band = said["band"] and tuple(said["band"])
-    return Filter(**said | {"cuts": Cuts(**said["cuts"]), "rule": rule, "band": band}, group=group)
+    said.update(cuts=Cuts(**said["cuts"]), rule=rule, band=said["band"] and tuple(said["band"]))
+    return Filter(**said, group=group)
 
 
 def _deciles(said: Said, group: np.ndarray) -> Deciles:

@@ -37,26 +37,23 @@ def tables(result: "Result") -> dict[str, pd.DataFrame]:
 
 
 def _indices(anova: "Anova") -> Named:
-    for name in ("first_order", "total_order"):
-        lower, upper = getattr(anova, f"{name}_interval")
-        yield from ((name, getattr(anova, name)), (f"{name}_lower", lower), (f"{name}_upper", upper))
-        yield from (
-            (f"{name}_log_scale", getattr(anova, f"log_{name}")),
-            (f"group_{name}", getattr(anova, f"group_{name}")),
-        )
+    for name in _INDICES:
+        yield name, getattr(anova, name)
+        yield from zip((f"{name}_lower", f"{name}_upper"), getattr(anova, f"{name}_interval"), strict=True)
+        yield f"{name}_log_scale", getattr(anova, f"log_{name}")
+        yield f"group_{name}", getattr(anova, f"group_{name}")
     if anova.dependent:
         yield from (("shapley", anova.shapley), ("structural", anova.structural), ("correlated", anova.correlated))
     columns = ("constant", "transform", "r2", "unexplained", "rows_used")
     yield "quality", pd.DataFrame({name: getattr(anova, name) for name in columns})
-    shares = anova.pair.to_numpy()
+    yield "pairs", _pairs(anova)
+
+
+def _pairs(anova: "Anova") -> pd.DataFrame:
+    shares, inputs = anova.pair.to_numpy(), np.array(anova.inputs, object)
     output, first, second = np.nonzero(np.triu(shares >= _SMALLEST_PAIR, 1))
-    inputs, outputs = np.array(anova.inputs, object), pd.Index(anova.outputs, name="output")
-    yield (
-        "pairs",
-        pd.DataFrame(
-            {"first": inputs[first], "second": inputs[second], "share": shares[output, first, second]}, outputs[output]
-        ),
-    )
+    columns = {"first": inputs[first], "second": inputs[second], "share": shares[output, first, second]}
+    return pd.DataFrame(columns, pd.Index(anova.outputs, name="output")[output])
 
 
 def _filters(result: "Result") -> Named:
@@ -80,10 +77,10 @@ def _fit_ranges(result: "Result") -> pd.DataFrame:
     """The range of RMSE and R² over all draws, and over each series' best draws."""
     assert result.fit is not None
     best = {f.output: f.group == 1 for f in result.filters.values() if f.topic == "fit"}
-    rows = {}
+    rows = []
     for series in result.fit.rmse:
         for label, draws in (("all", slice(None)), ("best", best.get(series, slice(0)))):
             rmse, r2 = result.fit.rmse[series][draws], result.fit.r2[series][draws]
-            rows[series, label] = (series, label, rmse.min(), rmse.max(), r2.min(), r2.max())
+            rows.append((series, label, rmse.min(), rmse.max(), r2.min(), r2.max()))
     columns = ["series", "draws", "rmse_min", "rmse_max", "r2_min", "r2_max"]
-    return pd.DataFrame(rows.values(), columns=columns).set_index(["series", "draws"])
+    return pd.DataFrame(rows, columns=columns).set_index(["series", "draws"])

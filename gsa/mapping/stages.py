@@ -1,0 +1,98 @@
+"""The stages that follow the sampling: solve, measure the fit to the data, then screen, or else filter and fit."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gsa.mapping import sampling
+from gsa.mapping.checkpoints import Checkpoints
+from gsa.mapping.data_fit import with_data_fit
+from gsa.mapping.filters import with_filters
+from gsa.mapping.job import Job
+from gsa.mapping.options import Options
+from gsa.mapping.outputs import MOMENTS
+from gsa.mapping.posterior import PosteriorSource
+from gsa.mapping.solving import Solved, solve_sample
+from gsa.results import Result
+from gsa.results.fitting import fit_outputs
+from gsa.screening import screen
+from redform.errors import some_names
+
+
+def run(job: Job) -> Result:
+    model, solved = job.model, solve_sample(job)
+    result = Result(
+        model.name,
+        job.sample,
+        solved.status,
+        solved.outputs,
+        job.catalogue,
+        solution=solved.solution,
+        model_fingerprint=model.fingerprint,
+        notes=tuple(_notes(job, solved)),
+        long_names=dict(model.specification.long_names),
+        tex_names=dict(model.specification.tex_names),
+    )
+    if not solved.determinate.any():
+        return with_filters(result, job, solved)
+    result = with_data_fit(result, job, solved)
+    if job.options.morris and len(job.catalogue):
+        return replace(result, screening=screen(result.draws, result.outputs, job.options.morris_nliv).of(job.inputs))
+    return _with_metamodel(with_filters(result, job, solved), job)
+
+
+def _notes(job: Job, solved: Solved) -> Iterator[str]:
+    options = job.options
+    yield from (*job.model.specification.notes, *job.sample.notes, *job.model.notes_on(job.sample.draws.columns))
+    if options.morris and (options.threshold_redform or options.filter):
+        yield "morris=1 turns filtering off, so no output is filtered to its band."
+    if options.passed_over:
+        yield (
+            f"Passed over: {', '.join(options.passed_over)}. Dynare's identification analysis and its "
+            "choice of algorithms have no counterpart here."
+        )
+    if not solved.determinate.any():
+        yield "No draw has a unique stable solution, so there is nothing to map. Check the calibration and ranges."
+    counts = solved.outputs.loc[:, job.catalogue["kind"].isin(MOMENTS)].count()
+    if len(undefined := counts.index[counts < solved.determinate.sum()]):
+        yield f"A unit root or a variance of zero leaves draws with no value of {some_names(undefined)}."
+
+
+def _with_metamodel(result: Result, job: Job) -> Result:
+    options, earlier = job.options, job.earlier_with_same("logtrans_redform", "anova_order", "smoothing")
+    if options.load_redform and earlier and earlier.anova and earlier.outputs.equals(result.outputs):
+        result = replace(result, anova=earlier.anova, prior_ranking=earlier.prior_ranking)
+    else:
+        result = fit_outputs(
+            result,
+            job.inputs,
+            options.logtrans_redform,
+            order=options.anova_order,
+            smoothing=options.smoothing,
+            distributions=sampling.laws(job.sample.ranges.loc[job.inputs], job.model, options),
+            rng=job.seed,
+            executor=job.executor,
+            progress=job.progress,
+        )
+    if result.anova and result.prior_ranking is None and _compares_prior(job):
+        prior = run(_over_the_prior(job))
+        return replace(result, prior_ranking=prior.anova and prior.ranking)
+    return result
+
+
+def _compares_prior(job: Job) -> bool:
+    priors, after_data = job.model.priors, job.sample.kind in ("posterior", "posterior ranges", "mode")
+    return job.options.compare_prior and after_data and all(priors[name].shape is not None for name in priors.names)
+
+
+def _over_the_prior(job: Job) -> Job:
+    """The same outputs over the prior distributions, without filters."""
+    same = ("Nsam", "vary", "prior_trunc", "qz_criterium", "loglinear", "likelihood", "anova_order")
+    options = Options.read({name: getattr(job.options, name) for name in same}, {"prior_range": False, "stab": False})
+    return replace(
+        job,
+        options=options,
+        sample=sampling.draw_sample(job.model, options, PosteriorSource(job.model, None, None), job.seed),
+        posterior=job.posterior if options.likelihood else None,
+        earlier=None,
+        checkpoints=Checkpoints(None, ""),
+    )
