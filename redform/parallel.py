@@ -1,9 +1,10 @@
 """Run independent tasks on threads, or on any `concurrent.futures` executor, with the same bits either way.
 
-Callers cut their work into tasks by its size alone, never by the number of workers, and keep each task under
+Callers of `run` cut their work into tasks by its size alone, never by the number of workers, and keep each task under
 about half a second so that Ctrl-C is prompt.
 """
 
+import math
 import os
 import platform
 import threading
@@ -63,6 +64,23 @@ def run(
             yield from (_call(function, task) for task in tasks)
         else:
             yield from _in_order(_pool(threads, os.getpid()), partial(_call, function), tasks, 4 * threads)
+
+
+def share_kernel(call: Callable[[slice], object], count: int, least: int, multiple: int = 1) -> None:
+    """Share one compiled loop over range(count) between this thread and the pool, in slices of `least` or more.
+
+    This repays a loop of a millisecond, which `run` would not. The slices follow the number of threads, so each item's
+    bits must be its own. They begin at a `multiple`.
+    """
+    threads = 1 if count < 2 * least or getattr(_local, "in_task", False) else thread_count()
+    if threads == 1:
+        call(slice(0, count))
+        return
+    own, *others = slices(count, multiple * math.ceil(count / min(threads, count // least) / multiple))
+    futures = [_pool(threads, os.getpid()).submit(call, part) for part in others]
+    call(own)
+    for future in futures:
+        future.result()
 
 
 def _in_order(

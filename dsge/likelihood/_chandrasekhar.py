@@ -61,13 +61,13 @@ def _drop_if_converged(change: Matrix, gain: Matrix, variances: Matrix, observed
 
 @kernel
 def chandrasekhar(
+    data: np.ndarray,
+    skip: int,
     transition: np.ndarray,
     impact: np.ndarray,
     shocks: np.ndarray,
     errors: np.ndarray,
     trend: np.ndarray,
-    data: np.ndarray,
-    skip: int,
     out: np.ndarray,
 ) -> None:
     """Log likelihood from the unconditional start, for data without gaps; NaN where it cannot be trusted.

@@ -64,13 +64,13 @@ def _adopt(new: Matrix, old: Matrix, variances: Matrix, observed: int, moving: L
 
 @kernel
 def riccati(
+    data: np.ndarray,
+    skip: int,
     transition: np.ndarray,
     impact: np.ndarray,
     shocks: np.ndarray,
     errors: np.ndarray,
     trend: np.ndarray,
-    data: np.ndarray,
-    skip: int,
     start: np.ndarray,
     diffuse_start: np.ndarray,
     tracked: np.ndarray,

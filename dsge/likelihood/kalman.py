@@ -10,12 +10,14 @@ where x holds the variables and s is some of its rows. Each period adds
 error v and its covariance F. A series that the others imply exactly adds nothing.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dsge.lanes.covariances import unconditional
+from dsge.lanes.threads import share_draws
 from dsge.likelihood._chandrasekhar import chandrasekhar
 from dsge.likelihood._riccati import riccati
 from dsge.solution.moments import split_unit_roots
@@ -25,6 +27,7 @@ Rows = NDArray[np.intp]
 
 _LARGE_VARIANCE = 10.0
 _SETTLING_PERIODS = 4000
+_DRIFTS = 1e-14  # the diffuse variance above which a variable has a unit root
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def log_likelihood(systems: Systems, data: Array, presample: int = 0, lik_init: 
         return run_filter(systems, data, presample, lik_init).log_likelihood
     out = np.empty((len(systems.transition), 1, 1))
     rows = np.concatenate([systems.observed, systems.states])
-    chandrasekhar(*systems.stacked(rows), data, presample, out)
+    _run(chandrasekhar, data, presample, *systems.stacked(rows), out)
     values = out.ravel()
     if (doubtful := np.isnan(values)).any():
         values[doubtful] = run_filter(systems.take(doubtful), data, presample, lik_init).log_likelihood
@@ -90,10 +93,20 @@ def run_filter(
     arrays, out = systems.stacked(rows), np.empty((count, 1, 1))
     if lik_init == 4:
         quiet = np.zeros((_SETTLING_PERIODS, observed))
-        riccati(*arrays, quiet, 0, start, diffuse, np.empty((count, 0, 0)), out)
+        _run(riccati, quiet, 0, *arrays, start, diffuse, np.empty((count, 0, 0)), out)
     path = np.empty((count, 2 * len(data), len(tracked)))
-    riccati(*arrays, data, presample, start, diffuse, path, out)
+    _run(riccati, data, presample, *arrays, start, diffuse, path, out)
     return Filtered(out.ravel(), path[:, 0::2], path[:, 1::2])
+
+
+def filter_cost(periods: int, series: int, states: int) -> int:
+    """About how many multiplications the quick filter takes for one draw."""
+    return periods * series * (states + series) * (states + 2 * series)
+
+
+def _run(kernel: Callable[..., None], data: Array, skip: int, *by_draw: Array) -> None:
+    count, _, states = by_draw[0].shape
+    share_draws(lambda draws: kernel(data, skip, *[a[draws] for a in by_draw]), count, filter_cost(*data.shape, states))
 
 
 def first_covariance(systems: Systems, rows: Rows, lik_init: int) -> tuple[Array, Array]:
@@ -121,5 +134,5 @@ def first_covariance(systems: Systems, rows: Rows, lik_init: int) -> tuple[Array
     unconditional(transition, impact, shocks, rest)
     if lik_init != 5:
         return rest, diffuse
-    drifts = np.diagonal(diffuse, axis1=1, axis2=2) > 1e-14
+    drifts = np.diagonal(diffuse, axis1=1, axis2=2) > _DRIFTS
     return np.where(drifts[:, :, None] | drifts[:, None, :], _LARGE_VARIANCE * same, rest), nothing

@@ -10,7 +10,6 @@ from dsge.model import Model
 from dsge.solution import Batch, Solution
 from dsge.solution.moments import cholesky
 from dsge.solution.restrictions import is_met, restriction_values
-from dsge.solver.status import Status
 from dsge.tape import compile_expressions
 
 
@@ -36,7 +35,7 @@ class Observation:
 
     def has_likelihood(self, batch: Batch) -> np.ndarray:
         """By draw: whether it is determinate, and its correlations can hold together."""
-        usable = batch.code == Status.DETERMINATE
+        usable = batch.determinate
         for covariance in batch.Q, batch.H:
             if np.count_nonzero(covariance) > np.count_nonzero(covariance.diagonal(axis1=1, axis2=2)):
                 usable &= ~np.isnan(cholesky(covariance)[:, 0, 0])

@@ -1,7 +1,7 @@
 """A model with its data: the posterior, the likelihood and the fit at a batch of draws."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -29,9 +29,11 @@ from redform.errors import InputError
 Draws: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | ArrayLike | None
 Names = tuple[str, ...]
 
-_TASK_WORK = (3e6, 3e8)
-"""Multiplications a task: enough to repay a thread, and few enough to end within a tenth of a second."""
-_TASK_ROWS = 512
+_TABLES = pd.DataFrame, pd.Series, Mapping
+_TILE_COST = 3e8
+"""Multiplications in a tile of draws: few enough to end within a tenth of a second."""
+_TILE_ROWS = 512
+_ZERO_MEAN = 1e-9
 
 
 @dataclass(frozen=True)
@@ -83,12 +85,13 @@ class Posterior:
         names, table = self._complete(draws)
         log_density = self._log_prior(names, table)
         possible = log_density > -np.inf
-        log_density[possible] += np.concatenate([*self._tiles(self._log_likelihood, names, table[possible], True)])
+        log_density[possible] += self._in_tiles(partial(self._log_likelihood, names, restricted=True), table[possible])
         return log_density
 
     def log_likelihood(self, draws: Draws = None) -> np.ndarray:
         """By row, whatever the priors and the calibration restrictions say of it."""
-        return np.concatenate([*self._tiles(self._log_likelihood, *self._complete(draws), False)])
+        names, table = self._complete(draws)
+        return self._in_tiles(partial(self._log_likelihood, names, restricted=False), table)
 
     def fit(self, draws: Draws = None, istart_rmse: int | None = None, executor: Executor | None = None) -> Fit:
         """How well each series is predicted one step ahead, from period `istart_rmse` (presample + 1, at least 2).
@@ -100,7 +103,7 @@ class Posterior:
         first = max(2, self.options.presample + 1) if istart_rmse is None else istart_rmse
         first = values.read("istart_rmse", first, values.whole(1, len(self.data)))
         names, table = self._complete(draws)
-        found = np.concatenate([*self._tiles(self._fit, names, table, first - 1, executor)])
+        found = self._in_tiles(partial(self._fit, names, skipped=first - 1), table, executor)
         index = draws.index if isinstance(draws, pd.DataFrame) else None
         rmse, r2 = (pd.DataFrame(part, index, self.observed) for part in np.split(found[:, 1:], 2, axis=1))
         return Fit(rmse, r2, found[:, 0], self._log_prior(names, table))
@@ -120,12 +123,11 @@ class Posterior:
         """A sentence on why the posterior is zero at one draw, or nothing if it is not."""
         names, table = self._complete(draw)
         batch = self._observation.solve(names, table)
-        if batch.code[0] != Status.DETERMINATE:
-            drifts = (
-                self.model.solve_arrays(names, table, loglinear=self.options.loglinear).code[0] == Status.DETERMINATE
-            )
-            hint = "The model has a unit root: add diffuse_filter."
-            return hint if drifts and self.options.start == 1 else STATUS_MEANINGS[Status(batch.code[0]).name.lower()]
+        if not batch.determinate[0]:
+            with_unit_roots = self.model.solve_arrays(names, table, loglinear=self.options.loglinear)
+            if self.options.start == 1 and with_unit_roots.determinate[0]:
+                return "The model has a unit root: add diffuse_filter."
+            return STATUS_MEANINGS[Status(batch.code[0]).name.lower()]
         if not self._observation.has_likelihood(batch)[0]:
             return "The correlations of the shocks or measurement errors do not make a covariance matrix."
         for name, prior in self.priors.items():
@@ -157,7 +159,7 @@ class Posterior:
 
     def _require_zero_means(self) -> None:
         levels = self._start.steady_state[0, self._observation.rows]
-        for column in np.flatnonzero(np.abs(levels) >= 1e-9):
+        for column in np.flatnonzero(np.abs(levels) >= _ZERO_MEAN):
             raise InputError(
                 f"prefilter takes the mean out of the data, but '{self.observed[column]}' has the steady state "
                 f"{levels[column]:g}. Drop prefilter, or observe deviations from the steady state."
@@ -165,14 +167,15 @@ class Posterior:
 
     def _complete(self, draws: Draws) -> tuple[Names, np.ndarray]:
         """The names and values of `draws`, with a column added for each estimated entry that they lack."""
-        if draws is None or isinstance(draws, pd.DataFrame | pd.Series | Mapping):
+        if draws is None or isinstance(draws, _TABLES):
             names, table = as_table(draws)
             names = tuple(self._spellings.get(name, name) for name in names)
         else:
-            names, table = tuple(self.names), np.atleast_2d(np.asarray(draws, float))
+            names, table = tuple(self.names), np.array(draws, float, ndmin=2)
             if table.ndim != 2 or table.shape[1] != len(names):
                 raise InputError(f"The draws have shape {table.shape}. Give {len(names)} columns, as posterior.names.")
-        if held := {name: value for name, value in self.defaults.items() if name not in names}:
+        given = set(names)
+        if held := {name: value for name, value in self.defaults.items() if name not in given}:
             return (*names, *held), np.hstack([table, np.tile(list(held.values()), (len(table), 1))])
         return names, table
 
@@ -180,28 +183,18 @@ class Posterior:
         in_order = list(names) == self.names
         return self.priors.log_density(table if in_order else table[:, [names.index(name) for name in self.names]])
 
-    def _tiles(
-        self,
-        work: Callable[..., np.ndarray],
-        names: Names,
-        table: np.ndarray,
-        setting: Any,
-        executor: Executor | None = None,
-    ) -> Iterator[np.ndarray]:
-        """`work(names, setting, rows)` on tiles of `table`. A row's bits are its own, so tiles may suit the threads."""
-        (periods, series), states = self._series.shape, len(self.model.states)
-        least, most = (
-            ceil(limit / (periods * series * (states + series) * (states + 2 * series))) for limit in _TASK_WORK
-        )
-        threads = parallel.thread_count()
-        count = max(min(threads, len(table) // least), ceil(len(table) / min(most, _TASK_ROWS)))
-        if count <= 1 and executor is None:
-            return iter([work(names, setting, table)])
-        size = WIDTH * max(1, ceil(len(table) / max(count, 1) / WIDTH))
+    def _in_tiles(
+        self, work: Callable[[np.ndarray], np.ndarray], table: np.ndarray, executor: Executor | None = None
+    ) -> np.ndarray:
+        """`work` on equal tiles of `table`. A single tile stays on this thread, and its kernels share out its rows."""
+        most = min(_TILE_ROWS, ceil(_TILE_COST / kalman.filter_cost(*self._series.shape, len(self.model.states))))
+        if len(table) <= (most if executor is None else 0):
+            return work(table)
+        size = WIDTH * ceil(len(table) / ceil(len(table) / most) / WIDTH)
         tiles = [table[rows] for rows in parallel.slices(len(table), size)]
-        return parallel.run(partial(work, names, setting), tiles or [table], executor)
+        return np.concatenate([*parallel.run(work, tiles, executor)])
 
-    def _log_likelihood(self, names: Names, restricted: bool, table: np.ndarray) -> np.ndarray:
+    def _log_likelihood(self, names: Names, table: np.ndarray, restricted: bool) -> np.ndarray:
         observation, options, found = self._observation, self.options, np.full(len(table), -np.inf)
         batch = observation.solve(names, table)
         usable = observation.has_likelihood(batch)
@@ -211,7 +204,7 @@ class Posterior:
         found[usable] = kalman.log_likelihood(systems, self._series, options.presample, options.start)
         return np.where(found < np.inf, found, -np.inf)
 
-    def _fit(self, names: Names, skipped: int, table: np.ndarray) -> np.ndarray:
+    def _fit(self, names: Names, table: np.ndarray, skipped: int) -> np.ndarray:
         """Columns: the log likelihood, each RMSE, each R2."""
         observation, options = self._observation, self.options
         batch = observation.solve(names, table)

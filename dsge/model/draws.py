@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dsge.specification import Assignment, Covariance, Specification
-from dsge.tape import Graph, Scope, Tape
+from dsge.tape import Graph, Scope, Tape, Value
 from redform.errors import InputError, require_known
 
 
@@ -39,31 +39,14 @@ def followers(specification: Specification, drawn: Sequence[str]) -> list[Assign
     return found
 
 
-class CovarianceLayout:
-    """diag(sd) R diag(sd) over `members`, where the columns SE_a and CORR_a_b replace the calibration."""
+class Inputs(NamedTuple):
+    """What draws amount to, with the draw first."""
 
-    def __init__(self, members: Sequence[str], calibration: Covariance, names: Sequence[str]) -> None:
-        position = {member: i for i, member in enumerate(members)}
-        self._stderr = np.array([calibration.stderr.get(member, 0.0) for member in members], dtype=float)
-        self._correlation = np.eye(len(members))
-        for (a, b), value in calibration.correlation.items():
-            if a in position and b in position:
-                self._correlation[position[a], position[b]] = self._correlation[position[b], position[a]] = value
-        entries = {f"SE_{a}": (i, i) for a, i in position.items()}
-        entries |= {f"CORR_{a}_{b}": (position[a], position[b]) for a, b in permutations(members, 2)}
-        self.names = list(entries)
-        drawn = [(column, *entries[name]) for column, name in enumerate(names) if name in entries]
-        self._drawn_stderr = np.array([(c, i) for c, i, j in drawn if i == j], dtype=int).reshape(-1, 2).T
-        self._drawn_pairs = [(c, i, j) for c, i, j in drawn if i != j]
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        stderr = np.repeat(self._stderr[None], len(values), axis=0)
-        stderr[:, self._drawn_stderr[1]] = values[:, self._drawn_stderr[0]]
-        scale = stderr[:, :, None] * stderr[:, None, :]
-        covariance = scale * self._correlation
-        for column, i, j in self._drawn_pairs:
-            covariance[:, i, j] = covariance[:, j, i] = scale[:, i, j] * values[:, column]
-        return covariance
+    parameters: np.ndarray
+    Q: np.ndarray
+    """The covariance of the shocks."""
+    H: np.ndarray
+    """The covariance of the measurement errors."""
 
 
 class Layout:
@@ -72,28 +55,40 @@ class Layout:
     def __init__(self, specification: Specification, names: Sequence[str], recompute: bool) -> None:
         if len(set(names)) < len(names):
             raise InputError(f"The draws have two columns named '{max(names, key=list(names).count)}'. Keep one.")
-        position = {name: i for i, name in enumerate(specification.parameters)}
-        others = ["" if name in position else name for name in names]
-        self.shock_covariance = CovarianceLayout(specification.shocks, specification.shock_covariance, others)
-        self.measurement_errors = CovarianceLayout(specification.observed, specification.measurement_errors, others)
-        require_known(names, [*position, *self.shock_covariance.names, *self.measurement_errors.names], "parameter")
-        self._calibration = np.array([list(specification.parameters.values())], dtype=float)
-        self._sources = np.array([column for column, name in enumerate(names) if name in position], dtype=int)
-        self._targets = np.array([position[name] for name in names if name in position], dtype=int)
-        self.recomputed = followers(specification, names) if recompute else []
-        self._recompute = self._tape(specification) if self.recomputed else None
-
-    def parameters(self, values: np.ndarray) -> np.ndarray:
-        parameters = np.repeat(self._calibration, len(values), axis=0)
-        parameters[:, self._targets] = values[:, self._sources]
-        return self._recompute(parameters) if self._recompute else parameters
-
-    def _tape(self, specification: Specification) -> Tape:
+        calibration, shocks, observed = specification.parameters, specification.shocks, specification.observed
+        require_known(names, [*calibration, *_covariance_names(shocks), *_covariance_names(observed)], "parameter")
         graph = Graph(specification.functions)
-        scope = Scope(graph, graph.inputs(specification.parameters))
-        scope.assign(
-            a
-            for a in specification.derived_parameters
-            if a in self.recomputed or a.name not in specification.parameters
-        )
-        return Tape(graph, [scope.bindings[name].node for name in specification.parameters])
+        drawn = graph.inputs(names)
+        scope = Scope(graph, {name: Value(graph.constant(value)) for name, value in calibration.items()} | drawn)
+        if recompute:
+            following = followers(specification, names)
+            scope.assign(a for a in specification.derived_parameters if a in following or a.name not in calibration)
+        others = {name: value.node for name, value in drawn.items() if name not in calibration}
+        nodes = [scope.bindings[name].node for name in calibration]
+        nodes += _covariance(graph, shocks, specification.shock_covariance, others)
+        nodes += _covariance(graph, observed, specification.measurement_errors, others)
+        self._tape, self._sizes = Tape(graph, nodes), (len(calibration), len(shocks), len(observed))
+
+    def __call__(self, values: np.ndarray) -> Inputs:
+        found, (p, q, h) = self._tape(values), self._sizes
+        Q, H = found[:, p : p + q * q], found[:, p + q * q :]
+        return Inputs(found[:, :p], Q.reshape(len(found), q, q), H.reshape(len(found), h, h))
+
+
+def _covariance_names(members: Sequence[str]) -> list[str]:
+    return [*(f"SE_{a}" for a in members), *(f"CORR_{a}_{b}" for a, b in permutations(members, 2))]
+
+
+def _covariance(graph: Graph, members: Sequence[str], calibration: Covariance, drawn: Mapping[str, int]) -> list[int]:
+    """The nodes of diag(sd) R diag(sd), row by row, where the `drawn` SE_a and CORR_a_b replace the calibration."""
+    stderr = {a: drawn.get(f"SE_{a}", graph.constant(calibration.stderr.get(a, 0.0))) for a in members}
+    entries = {(a, a): graph.multiply(stderr[a], stderr[a]) for a in members}
+    correlations = [(pair, graph.constant(value)) for pair, value in calibration.correlation.items()]
+    pairs = {(a, b): drawn[name] for a, b in permutations(members, 2) if (name := f"CORR_{a}_{b}") in drawn}
+    for (a, b), correlation in [*correlations, *pairs.items()]:
+        if a in stderr and b in stderr:
+            entries[a, b] = entries[b, a] = graph.multiply(graph.multiply(stderr[a], stderr[b]), correlation)
+    for (a, b), covariance in calibration.fixed.items():
+        if pairs.keys().isdisjoint([(a, b), (b, a)]):
+            entries[a, b] = entries[b, a] = graph.constant(covariance)
+    return [entries.get((a, b), graph.zero) for a in members for b in members]

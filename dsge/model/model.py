@@ -103,7 +103,7 @@ class Model:
 
     @property
     def shock_covariance(self) -> pd.DataFrame:
-        values = Layout(self.specification, (), False).shock_covariance(np.empty((1, 0)))[0]
+        values = Layout(self.specification, (), False)(np.empty((1, 0))).Q[0]
         return pd.DataFrame(values, index=self.shocks, columns=self.shocks)
 
     @cached_property
@@ -176,9 +176,9 @@ class Model:
         self, names: Sequence[str], values: np.ndarray, *, qz_criterium: float | None = None, loglinear: bool = False
     ) -> Batch:
         """`solve` on the calling thread and without labels, for inner loops. `values` is (draw, name)."""
-        criterion, layout = _criterion(qz_criterium), self._layout(tuple(names))
-        levels, parameters, found = self._steady(layout.parameters(values))
-        jacobians = self._jacobian(np.concatenate([levels, parameters], axis=1))
+        criterion, (parameters, Q, H) = _criterion(qz_criterium), self._layout(tuple(names))(values)
+        levels, parameters, found = self._steady(parameters)
+        jacobians = self._jacobian(levels, parameters)
         if found.all():
             code, policy = self._system.solve(jacobians, criterion)
         else:
@@ -189,15 +189,12 @@ class Model:
             levels[~found] = np.nan
         if loglinear:
             levels = self._take_logs(levels, code, policy)
-        declared = levels[:, : len(self.specification.variables)]
-        return Batch(
-            code, policy, declared, parameters, layout.shock_covariance(values), layout.measurement_errors(values)
-        )
+        return Batch(code, policy, levels[:, : len(self.specification.variables)], parameters, Q, H)
 
     def has_steady_state(self, draws: Draws = None) -> np.ndarray:
         """For each draw, whether a steady state is found. Nothing else is solved."""
         names, values = as_table(draws)
-        return self._steady(self._layout(names).parameters(values)).found
+        return self._steady(self._layout(names)(values).parameters).found
 
     def diagnose(self, draw: Draws = None, *, qz_criterium: float | None = None) -> Diagnosis:
         """The evidence behind the status of one draw, by default the calibration: residuals and roots."""
@@ -205,9 +202,9 @@ class Model:
         if len(values) != 1:
             raise InputError(f"A diagnosis is of one draw, not of {len(values)}. Pass one row, such as draws.iloc[0].")
         criterion, pattern = _criterion(qz_criterium), self._system.pattern
-        levels, parameters, found = self._steady(self._layout(names).parameters(values))
+        levels, parameters, found = self._steady(self._layout(names)(values).parameters)
         status = Status(self.solve_arrays(names, values, qz_criterium=criterion).code[0])
-        entries = self._jacobian(np.concatenate([levels, parameters], axis=1))[0]
+        entries = self._jacobian(levels, parameters)[0]
         if found[0]:
             roots, faulty = solve_by_qz(pattern, entries, criterion).roots, pattern.rows[~np.isfinite(entries)]
         else:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from dsge.priors import _density
 from dsge.priors.laws import SciPyLaw, Terms
 from dsge.priors.prior import Kind, Prior
 from redform.errors import InputError, require_known
@@ -45,7 +46,7 @@ class Priors(Mapping[str, Prior]):
     @property
     def bounds(self) -> pd.DataFrame:
         """By name, `lower` and `upper`: the truncation quantiles, cut to the written bounds."""
-        return pd.DataFrame(self._limits.T, index=self.names, columns=["lower", "upper"], copy=True)
+        return pd.DataFrame(self._limits, index=self.names, columns=["lower", "upper"], copy=True)
 
     @property
     def initial(self) -> pd.Series:
@@ -73,33 +74,29 @@ class Priors(Mapping[str, Prior]):
     def log_density(self, draws: pd.DataFrame | ArrayLike) -> np.ndarray:
         """The log prior of each row, -inf outside the bounds. The columns of an array follow `names`."""
         x = self._matrix(draws)
-        parts = self._terms.log_density(x)
-        for column, law in self._scipy_laws:
-            parts[:, column] = law.frozen.logpdf(x[:, column])
-        total = parts.sum(axis=1)
-        inside = ((x >= self._limits[0]) & (x <= self._limits[1])).all(axis=1)
-        return np.where(inside & ~np.isnan(total), total, -np.inf)
+        total = _density.log_density(self._terms, self._limits, x)
+        for column, prior in self._of_scipy:
+            total = np.fmax(total + prior.logpdf(x[:, column]), -np.inf)
+        return total
 
     def _matrix(self, draws: pd.DataFrame | ArrayLike) -> np.ndarray:
         if isinstance(draws, pd.DataFrame | pd.Series):
             if missing := [name for name in self if name not in draws]:
                 raise InputError(f"The draws lack {', '.join(missing)}. For fewer entries use priors.subset(names).")
             draws = draws[self.names]
-        # One layout, so that a row's sum has the same bits in any batch.
-        x = np.atleast_2d(np.ascontiguousarray(draws, dtype=float))
+        x = np.array(draws, dtype=float, order="C", ndmin=2)
         if x.ndim != 2 or x.shape[1] != len(self):
             raise InputError(f"The draws have shape {x.shape}; expected one column for each of {len(self)} priors.")
         return x
 
     @cached_property
     def _limits(self) -> np.ndarray:
-        return np.array([[prior.lower for prior in self.values()], [prior.upper for prior in self.values()]])
+        return np.array([[prior.lower, prior.upper] for prior in self.values()]).reshape(len(self), 2)
 
     @cached_property
-    def _terms(self) -> Terms:
-        table = np.array([prior.terms for prior in self.values()]).reshape(len(self), len(Terms._fields))
-        return Terms(*np.ascontiguousarray(table.T))
+    def _terms(self) -> np.ndarray:
+        return np.array([prior.terms for prior in self.values()]).reshape(len(self), len(Terms._fields))
 
     @cached_property
-    def _scipy_laws(self) -> list[tuple[int, SciPyLaw]]:
-        return [(column, prior.law) for column, prior in enumerate(self.values()) if isinstance(prior.law, SciPyLaw)]
+    def _of_scipy(self) -> list[tuple[int, Prior]]:
+        return [(column, prior) for column, prior in enumerate(self.values()) if isinstance(prior.law, SciPyLaw)]

@@ -9,26 +9,18 @@ from scipy import special
 
 
 class Terms(NamedTuple):
-    """The form that every built-in log density takes, so that one array expression evaluates a whole prior.
+    """The form that every built-in log density takes, so that one kernel evaluates a whole prior.
 
     With z = x - shift:  log p(x) = constant + left log z + right log(end - x) - (z / scale)^power.
-    Fields are numbers, or arrays with one entry for each column of x.
     """
 
-    constant: Any = 0.0
-    shift: Any = 0.0
-    left: Any = 0.0
-    right: Any = 0.0
-    end: Any = 0.0
-    scale: Any = math.inf
-    power: Any = 1.0
-
-    def log_density(self, x: np.ndarray) -> np.ndarray:
-        """Meaningful inside the support only."""
-        z = x - self.shift
-        with np.errstate(all="ignore"):
-            edges = special.xlogy(self.left, z) + special.xlogy(self.right, self.end - x)
-            return self.constant + edges - (z / self.scale) ** self.power
+    constant: float = 0.0
+    shift: float = 0.0
+    left: float = 0.0
+    right: float = 0.0
+    end: float = 0.0
+    scale: float = math.inf
+    power: float = 1.0
 
 
 @dataclass(frozen=True)

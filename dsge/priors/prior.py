@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dsge.errors import ModelError, Place
+from dsge.priors import _density
 from dsge.priors.laws import Law, SciPyLaw, Terms, Uniform
 
 Kind = Literal["stderr", "measurement stderr", "corr", "measurement corr", "parameter"]
@@ -55,8 +56,11 @@ class Prior:
     def logpdf(self, x: ArrayLike) -> Any:
         """The log density: -inf outside the bounds and, as in Dynare, not renormalised inside them."""
         x = np.asarray(x, dtype=float)
-        inside = self.law.frozen.logpdf(x) if isinstance(self.law, SciPyLaw) else self.terms.log_density(x)
-        return np.where((x >= self.lower) & (x <= self.upper) & ~np.isnan(inside), inside, -np.inf)[()]
+        column = x.reshape(-1, 1).copy()
+        found = _density.log_density(np.array([self.terms]), np.array([[self.lower, self.upper]]), column)
+        if isinstance(self.law, SciPyLaw):
+            found = np.fmax(found + self.law.frozen.logpdf(column[:, 0]), -np.inf)
+        return found.reshape(x.shape)[()]
 
     def cdf(self, x: ArrayLike) -> Any:
         """The distribution function of the law truncated to the bounds."""

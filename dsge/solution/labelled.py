@@ -37,6 +37,10 @@ class Batch(NamedTuple):
     H: np.ndarray
     """The covariance of the measurement errors."""
 
+    @property
+    def determinate(self) -> np.ndarray:
+        return self.code == int(Status.DETERMINATE)  # NumPy is slow to compare with a member of an enumeration
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:

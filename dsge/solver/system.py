@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from dsge.lanes.threads import share_draws
 from dsge.solver.blocks import solve_blocks
 from dsge.solver.plan import Pattern, Plan, make_plan, one_block, triangular_blocks
 from dsge.solver.qz import solve_by_qz
@@ -11,6 +12,7 @@ from dsge.solver.status import Status
 
 QZ_CRITERIUM = 1 + 1e-6
 """A root is stable if its modulus is below this, so unit roots are allowed."""
+_COST_AN_ENTRY = 300  # of [T B], in multiplications: measured on models of 6 to 40 variables
 
 
 class LinearSystem:
@@ -49,6 +51,10 @@ class LinearSystem:
 
     def _run(self, plan: Plan, jacobians: np.ndarray, criterion: float) -> tuple[np.ndarray, np.ndarray]:
         policy = np.empty((len(jacobians), self.pattern.n, self.pattern.width))
-        roots = np.empty((len(jacobians), 2))
-        solve_blocks(plan, np.ascontiguousarray(jacobians), float(criterion), policy, roots)
+        roots, jacobians = np.empty((len(jacobians), 2)), np.ascontiguousarray(jacobians)
+        share_draws(
+            lambda draws: solve_blocks(plan, jacobians[draws], float(criterion), policy[draws], roots[draws]),
+            len(jacobians),
+            _COST_AN_ENTRY * self.pattern.n * self.pattern.width,
+        )
         return policy, roots

@@ -52,7 +52,7 @@ class StaticEquations:
 
     def residuals(self, y: np.ndarray, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each equation's residual, and the sum of the absolute values of its terms."""
-        both = self._residuals(np.concatenate([y, parameters], axis=1))
+        both = self._residuals(y, parameters)
         return both[:, : self.n], both[:, self.n :]
 
     def violated(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
@@ -62,7 +62,7 @@ class StaticEquations:
 
     def linearise(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         """The entries of `pattern`: the derivatives, then the residuals."""
-        return self._linearised(np.concatenate([y, parameters], axis=1))
+        return self._linearised(y, parameters)
 
     def jacobian(self, entries: np.ndarray, block: Block | None = None) -> np.ndarray:
         """(draw, equation, variable), of one block or of all, from the result of `linearise`."""

@@ -66,29 +66,28 @@ class Numerical:
         self._calibration = np.array(list(specification.parameters.values()), dtype=float)
 
     def __call__(self, parameters: np.ndarray) -> SteadyStates:
-        with np.errstate(all="ignore"):
-            values = np.tile(self._anchor[0], (len(parameters), 1))
-            found = negligible(*self._equations.residuals(values, parameters))
-            calibrated = (parameters == self._calibration)[:, self._used].all(axis=1)
-            values[calibrated], found[calibrated] = self._at_calibration
-            if not found.all():
-                rest = ~found & ~calibrated & np.isfinite(parameters[:, self._used]).all(axis=1)
+        values = self._anchor[0][None].repeat(len(parameters), axis=0)
+        found = negligible(*self._equations.residuals(values, parameters))
+        if self._guess_stands or not found.all():
+            used = parameters[:, self._used]
+            calibrated = (used == self._calibration[self._used]).all(axis=1)
+            values[calibrated], found[calibrated] = (self._guess, True) if self._guess_stands else self._anchor
+            rest = ~found & ~calibrated & np.isfinite(used).all(axis=1)
+            if rest.any():
                 values[rest], found[rest] = self._solve(parameters[rest])
-                found[rest] &= ~self._faded(values[rest], parameters[rest])
         return SteadyStates(values, parameters, found)
 
     def parameters_behind(self, columns: frozenset[int]) -> frozenset[int]:
         """The parameters among these columns of (variables, parameters)."""
         return frozenset(column - self._equations.n for column in columns if column >= self._equations.n)
 
+    @np.errstate(all="ignore")
     def _solve(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if self._pinned is None:
-            return self._attempts(self._equations, parameters)
-        values, found = self._attempts(self._pinned, parameters)
-        # A draw may have no unit root, and then the equations that were set aside do not hold.
-        rest = ~found | (relative_miss(*self._equations.residuals(values, parameters)) > _STILL_REDUNDANT)
-        values[rest], found[rest] = self._attempts(self._equations, parameters[rest])
-        return values, found
+        values, found = self._attempts(self._pinned or self._equations, parameters)
+        if self._pinned:  # a draw may have no unit root, and then the equations that were set aside do not hold
+            rest = ~found | (relative_miss(*self._equations.residuals(values, parameters)) > _STILL_REDUNDANT)
+            values[rest], found[rest] = self._attempts(self._equations, parameters[rest])
+        return values, found & ~self._faded(values, parameters)
 
     def _faded(self, values: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         """The draws where an equation is within the tolerance only because its terms have shrunk from their usual size.
@@ -118,6 +117,7 @@ class Numerical:
         return sorted(self.parameters_behind(self._equations.columns_read))
 
     @cached_property
+    @np.errstate(all="ignore")
     def _anchor(self) -> tuple[np.ndarray, bool]:
         """The outcome of the search at the calibration, and whether it is a steady state."""
         equations, given = self._equations, self._calibration[None]
@@ -128,10 +128,11 @@ class Numerical:
         return point, not equations.violated(point[None], given).any()
 
     @cached_property
-    def _at_calibration(self) -> tuple[np.ndarray, bool]:
-        """As in Dynare, a guess that is within the tolerance stands as written."""
-        stands = not self._equations.violated(self._guess[None], self._calibration[None]).any()
-        return (self._guess, True) if stands else self._anchor
+    def _guess_stands(self) -> bool:
+        """As in Dynare, a guess that is within the tolerance stands as written at the calibration, if not exact."""
+        if np.array_equal(self._guess, self._anchor[0]):
+            return False
+        return not self._equations.violated(self._guess[None], self._calibration[None]).any()
 
     @cached_property
     def _pinned(self) -> StaticEquations | None:

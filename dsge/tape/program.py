@@ -50,8 +50,9 @@ class Tape:
         self._outputs = len(outputs)
         self.columns_read = frozenset(graph.nodes[n].detail for n in order if graph.nodes[n].op == Op.INPUT)
 
-    def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        inputs = np.require(inputs, float, ["C", "W"])
+    def __call__(self, *parts: np.ndarray) -> np.ndarray:
+        """The inputs are the columns of `parts`, side by side."""
+        inputs = np.ascontiguousarray(np.concatenate(parts, axis=1), float)
         cells, outputs = np.empty((self._cells, len(inputs))), np.empty((len(inputs), self._outputs))
         run(self._stretches[0], self._constants, inputs, cells, outputs)
         answers: dict[tuple[Any, ...], np.ndarray] = {}  # a function with several results is called once for all

@@ -41,3 +41,11 @@ def test_blas_is_serial_in_every_run_and_restored_after(monkeypatch):
     for tasks in (7, 1, 7, 1):
         assert list(parallel.run(blas_threads, range(tasks))) == [{1}] * tasks
     assert blas_threads() == before
+
+
+@pytest.mark.parametrize(("count", "ends"), [(0, [0]), (9, [9]), (10, [8, 10]), (50, [20, 40, 50])])
+def test_a_shared_loop_covers_each_item_once_in_whole_multiples(monkeypatch, count, ends):
+    monkeypatch.setenv("REDFORM_THREADS", "3")
+    parts = []
+    parallel.share_kernel(parts.append, count, least=5, multiple=4)
+    assert sorted((part.start, part.stop) for part in parts) == list(zip([0, *ends], ends, strict=False))

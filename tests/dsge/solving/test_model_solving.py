@@ -173,3 +173,10 @@ def test_the_fingerprint_follows_what_matters(load_text, models_folder, growth):
     script = "import dsge, sys; print(dsge.load(sys.argv[1]).fingerprint)"
     other = subprocess.run([sys.executable, "-c", script, models_folder / "growth.mod"], capture_output=True, text=True)
     assert other.stdout.strip() == growth.fingerprint
+
+
+@pytest.mark.parametrize(("line", "followed"), [("var e, u = 0.5;", 0.5), ("corr e, u = 0.25;", 1.5)])
+def test_a_drawn_standard_error_moves_a_covariance_only_if_given_as_a_correlation(load_text, line, followed):
+    model = load_text(f"var x; varexo e u; model; x = e + u; end; shocks; var e = 1; var u = 4; {line} end;")
+    np.testing.assert_allclose(model.solve({"SE_e": 3}).Q[0], [[9, followed], [followed, 4]])
+    np.testing.assert_allclose(model.solve({"SE_e": 3, "CORR_u_e": -0.5}).Q[0], [[9, -3], [-3, 4]])

@@ -1,0 +1,25 @@
+"""The kernel that sums the log densities of `laws.Terms`."""
+
+import math
+
+import numpy as np
+
+from redform.compiled import kernel
+
+
+@kernel
+def log_density(terms: np.ndarray, limits: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """By row of `x`; -inf outside the limits. `terms` (column, field) and `limits` (column, 2) describe its columns."""
+    totals = np.empty(len(x))
+    for row in range(len(x)):
+        total = 0.0
+        for column in range(x.shape[1]):
+            constant, shift, left, right, end, scale, power = terms[column]
+            value = x[row, column]
+            z = value - shift
+            total += constant if limits[column, 0] <= value <= limits[column, 1] else -math.inf
+            total += left * math.log(z) if left else 0.0
+            total += right * math.log(end - value) if right else 0.0
+            total -= (z / scale) ** power
+        totals[row] = -math.inf if math.isnan(total) else total
+    return totals
