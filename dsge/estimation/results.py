@@ -61,25 +61,28 @@ class Estimate:
             lines.append(f"Log marginal density of the data: {listed}.")
         return [*lines, self.verdict] if self.verdict else lines
 
-    def save(self, folder: str | Path) -> None:
-        """Write estimate.nc, which holds everything, and copies for other programs under posterior/."""
-        files = storage.OutputFolder(folder)
+    def save(self, folder: str | Path | storage.OutputFolder) -> None:
+        """Write estimate.nc, which holds everything, and copies for other programs under posterior/.
+
+        The checkpoints go only once all are in place, so a run that is interrupted here loses no work.
+        """
+        files = folder if isinstance(folder, storage.OutputFolder) else storage.OutputFolder(folder)
         files.check(*FILES)
-        with files.write(STORED) as path:
-            storage.write(self._tree(), path, _KIND, _FORMAT)
-        with files.write("posterior/summary.csv") as path:
-            write_csv(self.summary, path)
-        if self.mode is not None:
-            with files.write("posterior/mode.csv") as path:
-                write_csv(pd.concat([self.mode.point, self.mode.covariance], axis=1), path)
-        if self.chains is not None:
-            with files.write("posterior/chains.nc") as path:
-                self.chains.save(path)
-        files.prune("posterior")
-        # A quick look at the mode must not cost an interrupted sampler its work.
-        for checkpoint in Path(folder).glob(CHECKPOINT.format("*")) if self.chains else ():
-            if storage.kind_of(checkpoint) == "chains":
-                checkpoint.unlink(missing_ok=True)
+        with storage.together() as changes:
+            with files.write("posterior/summary.csv") as path:
+                write_csv(self.summary, path)
+            if self.mode is not None:
+                with files.write("posterior/mode.csv") as path:
+                    write_csv(pd.concat([self.mode.point, self.mode.covariance], axis=1), path)
+            if self.chains is not None:
+                with files.write("posterior/chains.nc") as path:
+                    self.chains.save(path)
+            files.prune("posterior")
+            with files.write(STORED) as path:
+                storage.write(self._tree(), path, _KIND, _FORMAT)
+            if self.chains is not None:  # a quick look at the mode must not cost an interrupted sampler its work
+                checkpoints = files.path.glob(CHECKPOINT.format("*"))
+                changes.update({file: None for file in checkpoints if storage.kind_of(file) == "chains"})
 
     def _tree(self) -> xr.DataTree:
         facts = {

@@ -1,11 +1,10 @@
 """redform estimate: from a model and its data to posterior draws."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dsge.estimation.options import Options
 from gsa.cli.cluster import SchedulerOption, executor_at
-from gsa.cli.flags import command_settings, read_flags
+from gsa.cli.flags import command_settings
 from gsa.cli.model_options import (
     DefineOption,
     FunctionsOption,
@@ -14,10 +13,10 @@ from gsa.cli.model_options import (
     RecomputeOption,
     SeedOption,
     load_model,
+    model_and_overrides,
     output_folder,
 )
 from gsa.cli.terminal import console, heading, progress_bars, table
-from redform.errors import InputError
 from redform.options import FigureOptions
 
 if TYPE_CHECKING:
@@ -46,30 +45,24 @@ def estimate(
     Follows the file's estimation command; the flags below override its options. After an interruption, the same
     command goes on from where it stopped.
     """
-    files, overrides = read_flags(words, Options)
-    if len(files) != 1:
-        raise InputError(f"Name one model file, {'but found ' + ', '.join(files) if files else 'as in model.mod'}.")
-    Options.read(overrides)
+    file, overrides = model_and_overrides(words, Options)
 
     import dsge
     from dsge.estimation.results import FILES
-    from redform.storage import OutputFolder
+    from redform.storage import OutputFolder, together
 
-    folder = OutputFolder(output_folder(out, files[0]))
+    folder = OutputFolder(output_folder(out, file))
     folder.check(_REPORT, *FILES, *_SMOOTHED)
-    # A path typed at a prompt starts from there, while one in the file starts from the file.
-    for name in "datafile", "mode_file", "mode_files":
-        if overrides.get(name) and any(Path(f"{overrides[name]}{end}").exists() for end in ("", ".mat", ".m", ".csv")):
-            overrides[name] = str(Path(overrides[name]).absolute())
     with progress_bars() as progress, executor_at(scheduler) as executor:
-        model = load_model(Path(files[0]), define, functions, recompute)
+        model = load_model(file, define, functions, recompute)
         found = dsge.estimate(model, folder=folder.path, rng=seed, executor=executor, progress=progress, **overrides)
         _show(found)
-        found.save(folder.path)
-        _write_extras(found, folder, progress)
+        with together():
+            _write_extras(found, folder, progress)
+            found.save(folder)
     console.print(f"\nOpen {folder.path / _REPORT}. The tables and the draws are in {folder.path / 'posterior'}.")
     sample = "--pprior=0" if found.chains is None else "--ppost"
-    console.print(f"To map this estimate: redform run {files[0]} {sample} --out {folder.path}")
+    console.print(f"To map this estimate: redform run {file} {sample} --out {folder.path}")
 
 
 def _show(found: "Estimate") -> None:
@@ -81,7 +74,6 @@ def _show(found: "Estimate") -> None:
 
 
 def _write_extras(found: "Estimate", folder: "OutputFolder", progress: "Progress") -> None:
-    from gsa.figures.saving import save_sheets
     from gsa.report import write_report
     from redform.tables import write_csv
 
@@ -94,7 +86,8 @@ def _write_extras(found: "Estimate", folder: "OutputFolder", progress: "Progress
         write_report([], path, estimate=found)
     formats = FigureOptions.read({name: found.options.get(name) for name in FigureOptions.fields()}).figure_formats
     if formats and found.chains:
-        from gsa.figures.posterior import posterior_sheets
+        from gsa.figures.sheets.posterior import posterior_sheets
+        from gsa.figures.sheets.saving import save_sheets
 
         save_sheets(posterior_sheets(found), folder, formats, progress, _FIGURES)
     folder.prune(_FIGURES)

@@ -1,12 +1,14 @@
 """The options of every command that loads a model, and the loading itself."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gsa.cli.flags import read_flags
 from gsa.cli.terminal import errors
 from redform.errors import InputError, some_names
+from redform.options import OptionTable
 
 if TYPE_CHECKING:
     from dsge.model import Model
@@ -26,6 +28,30 @@ FunctionsOption = Annotated[
 RecomputeOption = Annotated[
     bool, typer.Option("--recompute", help="Make parameters that are assigned from other parameters follow the draws.")
 ]
+
+
+def model_and_overrides(words: list[str], options: type[OptionTable]) -> tuple[Path, dict[str, Any]]:
+    """The one model file on a command line, and its flags, checked against the table of `options`."""
+    files, overrides = read_flags(words, options)
+    if len(files) != 1:
+        found = f"but found {', '.join(files)}. Join the names in a list with commas" if files else "as in model.mod"
+        raise InputError(f"Name one model file, {found}.")
+    options.read(overrides)
+    file = Path(files[0])
+    # A path in a model's file starts from that file. One typed at a prompt starts from there, if it can.
+    for name in "datafile", "mode_file", "mode_files":
+        if overrides.get(name) and file.parent != Path() and _is_here(overrides[name], name):
+            overrides[name] = str(Path(overrides[name]).absolute())
+    return file, overrides
+
+
+def _is_here(typed: str, option: str) -> bool:
+    """As in Dynare, the extension may be left out. A mode may also be named by its folder."""
+    from dsge.data.reading import SUFFIXES
+
+    if option == "datafile":
+        return any(Path(typed + suffix).is_file() for suffix in ("", *SUFFIXES))
+    return any(Path(typed + suffix).exists() for suffix in ("", ".mat"))
 
 
 def output_folder(out: Path | None, file: str | Path) -> Path:

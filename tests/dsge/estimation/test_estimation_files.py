@@ -2,7 +2,10 @@
 
 import json
 import shutil
+import signal
+import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -189,3 +192,38 @@ def test_the_command_refuses_before_any_work(means, redform):
 def test_every_option_is_in_the_manual():
     page = (HERE.parents[2] / "docs" / "estimation.md").read_text(encoding="utf-8")
     assert [name for name in Options.fields() if f"`{name}`" not in page] == []
+
+
+KILLED_WHILE_WRITING = """
+import os, signal, gsa.cli, gsa.report
+gsa.report.write_report = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
+gsa.cli.main()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no SIGKILL")
+def test_a_command_killed_while_writing_keeps_the_earlier_estimate_and_its_own_draws(means, redform, monkeypatch):
+    model, line = means.load("smoother, nograph"), "estimate means.mod --out out --chains 8 --burn_in 5 --draws 10"
+    redform(f"{line} --seed 1")
+    earlier = {file: file.read_bytes() for file in Path("out").rglob("[!.]*.*")}
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, *line.split()], capture_output=True)
+    assert killed.returncode == -signal.SIGKILL
+    assert {file: file.read_bytes() for file in Path("out").rglob("[!.]*.*")} == earlier
+    stages = set()
+    bars = nullcontext(lambda stage, *_: stages.add(stage))
+    monkeypatch.setattr(sys.modules["gsa.cli.estimate"], "progress_bars", lambda: bars)
+    redform(line)
+    assert not stages & {"burn-in", "sampling"} and not list(Path("out").glob(".sampler*"))
+    whole = dsge.estimate(model, chains=8, burn_in=5, draws=10)
+    np.testing.assert_array_equal(dsge.load_estimate("out").chains.draws, whole.chains.draws)
+
+
+@pytest.mark.parametrize("command", ["estimate --method mode", "run --likelihood --Nsam 64"])
+def test_a_typed_data_file_is_looked_for_at_the_prompt_before_the_models_folder(means, redform, monkeypatch, command):
+    means.load()
+    (here := means.folder / "here").mkdir()
+    monkeypatch.chdir(here)
+    line = f"{command} ../means.mod --datafile observed --nograph"
+    redform(line)
+    means.data[["y"]].to_excel(here / "observed.xlsx", index=False)
+    assert "observed.xlsx" in redform(line, fails=True)
