@@ -5,6 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import pandas as pd
 
 from gsa.display.tex import to_html
 
@@ -13,6 +16,8 @@ if TYPE_CHECKING:
     from gsa.results import Result
 
 _USER_NAMED = ("column", "function")
+_entries: "WeakKeyDictionary[Result, dict[str, tuple[str, ...]]]" = WeakKeyDictionary()
+"""Kept, since every panel of a figure asks for them."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +29,9 @@ class Names:
 
     @classmethod
     def of(cls, result: "Result") -> "Names":
-        columns = (result.catalogue[column].tolist() for column in ("kind", "variable", "other"))
-        entries = {
-            output: tuple(name.partition("(")[0] for name in (variable, other) if name)
-            for output, kind, variable, other in zip(result.catalogue.index.tolist(), *columns, strict=True)
-            if kind not in _USER_NAMED
-        }
-        return cls(result.long_names, result.tex_names, entries)
+        if result not in _entries:
+            _entries[result] = _symbols_of_outputs(result.catalogue)
+        return cls(result.long_names, result.tex_names, _entries[result])
 
     @classmethod
     def of_model(cls, model: "Model | None") -> "Names":
@@ -63,6 +64,14 @@ class Names:
 
     def _is_described(self, name: str) -> bool:
         return name in self.tex_names or name in self.long_names
+
+
+def _symbols_of_outputs(catalogue: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+    return {
+        output: tuple(name.partition("(")[0] for name in (variable, other) if name)
+        for output, kind, variable, other in catalogue[["kind", "variable", "other"]].itertuples(name=None)
+        if kind not in _USER_NAMED
+    }
 
 
 def printable(text: str) -> str:

@@ -43,7 +43,7 @@ def to_html(tex: str) -> str | None:
         html = _sequence(tokens, "}")
     except (IndexError, ValueError):
         return None
-    return html if html and not tokens else None
+    return html if html.strip() and not tokens else None
 
 
 def _sequence(tokens: deque[str], end: str) -> str:

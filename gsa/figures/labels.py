@@ -56,10 +56,10 @@ def in_legend(label: str) -> str:
 
 @cache
 def _maths(tex: str) -> str | None:
-    if "$" in tex or not 0 < len(tex.strip()) <= MAX_LENGTH or not tex.isprintable():
+    """None if Matplotlib cannot read it, or would show nothing."""
+    if "$" in tex or len(tex) > MAX_LENGTH or not tex.isprintable():
         return None
     try:
-        ems(f"${tex}$")
+        return f"${tex}$" if ems(f"${tex}$") else None
     except (ValueError, RecursionError):
         return None
-    return f"${tex}$"

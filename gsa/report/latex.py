@@ -1,5 +1,6 @@
 """The tables that suit a paper, as LaTeX with the booktabs package."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,7 @@ _PREAMBLE = "% Needs the packages booktabs and amssymb.\n"
 _NAME_COLUMNS = ("first", "second")
 _ESCAPES = str.maketrans(
     {symbol: rf"$\{command}$" for command, symbol in SYMBOLS.items() if not symbol.isascii()}
+    | {"≤": r"$\leq$", "≥": r"$\geq$", "≠": r"$\neq$", "≈": r"$\approx$", "−": "$-$"}
     | {letter: rf"\{letter}" for letter in "#$%&_{}"}
     | {letter: f"{{{letter}}}" for letter in "[*"}  # at the start of a row they would be arguments of \\
     | {letter: f"${letter}$" for letter in "<>|"}
@@ -99,4 +101,5 @@ def _value(value: Any) -> str:
 
 
 def _escaped(text: Any) -> str:
-    return unicodedata.normalize("NFC", printable(text)).translate(_ESCAPES)
+    escaped = unicodedata.normalize("NFC", printable(text)).translate(_ESCAPES)
+    return re.sub("-(?=-)", "-{}", escaped)  # two hyphens would become a dash

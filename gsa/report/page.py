@@ -1,6 +1,7 @@
 """Put the page together: findings and tables as HTML, charts as data, and Plotly's script to draw them."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -27,6 +28,8 @@ _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("dom.js", "charts.js", "heatmap.js", "page.js")
 _OUTPUTS_IN_FINDINGS = 5
 _NOTEBOOK_OUTPUTS, _NOTEBOOK_INPUTS = 20, 14
+_DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+"""Unseen in a name, one of these would show the rest of its sentence backwards, digits included."""
 _TOPICS = {
     "sample": "Sample",
     "failure": "Failed draws",
@@ -46,10 +49,9 @@ def write_report(results: Sequence["Result"], path: str | Path, *, estimate: "Es
     views = [_analysis_view(result) for result in results] + ([] if estimate is None else [_estimate_view(estimate)])
     if not views:
         raise InputError("There is nothing to report. Give at least one result, or an estimate.")
-    page = _template("page.html").render(views=views, version=__version__, style=_asset("page.css"))
-    # With "<" escaped, no name can end the script element that holds the data.
+    page = _rendered("page.html", views=views, version=__version__, style=_asset("page.css"))
     data = json.dumps([view["data"] for view in views], ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    data = data.replace("<", r"\u003c")
+    data = _DIRECTION_MARKS.sub("", data).replace("<", r"\u003c")  # so that no name can end the script element
     scripts = "\n".join(map(_asset, _SCRIPTS))
     with replacing(Path(path)) as scratch, scratch.open("wb") as file:
         file.write(f'{page}<script type="application/json" id="data">{data}</script>\n'.encode(errors="replace"))
@@ -63,7 +65,8 @@ def notebook_html(result: "Result") -> str:
     scores = selection.scores(result)
     shown = scores[:_NOTEBOOK_OUTPUTS]
     shown = shown[selection.drivers(shown.max(), _NOTEBOOK_INPUTS)] if len(shown) else shown
-    return _template("notebook.html").render(
+    return _rendered(
+        "notebook.html",
         topics=_opening(result),
         names=Names.of(result),
         scores=shown,
@@ -140,6 +143,10 @@ def _number(value: Any) -> str:
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}"
 
 
+def _rendered(template: str, **values: Any) -> str:
+    return _DIRECTION_MARKS.sub("", _template(template).render(values))
+
+
 @cache
 def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -154,6 +161,5 @@ def _asset(name: str) -> str:
 def _plotly() -> bytes:
     """The script that the plotly package ships. The package itself is not imported, which would take longer."""
     package = find_spec("plotly")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError("The report needs the package plotly. Install it with `pip install plotly`.")
+    assert package and package.origin, "plotly is a dependency"
     return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_bytes()

@@ -71,6 +71,12 @@ def test_outputs_are_named_after_their_symbols(responses):
     assert [labels.short(name) for name in ("b", "z")] == [names.html(name) for name in ("b", "z")] == ["b", "z"]
 
 
+@pytest.mark.parametrize("blank", ["", " ", r"\,", "{}"])
+def test_a_blank_symbol_leaves_the_name(blank):
+    names = Names(tex_names={"a": blank})
+    assert names.html("a") == Labels(names).short("a") == "a"
+
+
 def test_long_text_keeps_both_ends():
     clipped = text("The elasticity of substitution between goods, sector 2", 15)
     assert clipped.startswith("The elast") and clipped.endswith("tor 2") and ems(clipped) <= 15

@@ -91,6 +91,16 @@ def test_notebook_view_has_no_markup_of_the_users(hostile):
     assert all(name in text for name in hostile.outputs)
 
 
+def test_no_name_turns_a_sentence_around(tmp_path):
+    x = np.random.default_rng(0).random(100)
+    result = gsa.analyze_table(pd.DataFrame({"a\u202eb--c": x, "y": x}), "y")
+    write_report([result], tmp_path / "page")
+    for html in ((tmp_path / "page").read_text("utf-8").partition('id="plotly"')[0], notebook_html(result)):
+        assert "b--c 100%" in html and "\u202e" not in html
+    save_latex(result, OutputFolder(tmp_path))
+    assert "b-{}-c" in (tmp_path / "latex/ranges.tex").read_text("utf-8")
+
+
 def test_latex_holds_the_indices(product, tmp_path):
     save_latex(product, OutputFolder(tmp_path))
     row = re.search(r"^linear & (.*) \\\\", (tmp_path / "latex/first_order.tex").read_text(), re.MULTILINE)[1]
@@ -108,7 +118,7 @@ def test_latex_uses_only_harmless_tex_names(responses, hostile, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(responses, fitted_to_data, screened, tmp_path):
-    names = ["[a] & b", "*50% #1", r"\end{tabular} ~^ <ρ>", "é_$"]
+    names = ["[a] & b", "*50% #1", r"\end{tabular} ~^ <ρ>", "é_$ ≥ −1"]
     frame = pd.DataFrame(np.random.default_rng(0).random((300, 4)), columns=names)
     awkward = gsa.analyze_table(
         frame.assign(**{names[3]: frame[names[0]] * frame[names[1]]}), names[3:], threshold=(0, 0.2)

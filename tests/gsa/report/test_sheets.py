@@ -57,7 +57,7 @@ def test_outlines_look_like_matplotlibs_text(label, rotation):
     (canvas := FigureCanvasAgg(figure)).draw()
     ours, theirs = (np.asarray(drawn)[..., 0] < 128 for drawn in (pixels(figure), canvas.buffer_rgba()))
     assert ours.sum() == pytest.approx(theirs.sum(), rel=0.2)
-    assert ndimage.distance_transform_edt(~theirs)[ours].max() < 6
+    assert ndimage.distance_transform_edt(~theirs)[ours].max() < 8  # pixels, a third of the font's size
 
 
 def test_a_filters_legend_shows_its_curves(product):
