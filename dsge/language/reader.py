@@ -10,7 +10,7 @@ from dsge.language.calibration.notes import notes
 from dsge.language.calibration.script import Script
 from dsge.language.calibration.values import Calibration
 from dsge.language.expressions.functions import Functions, Library
-from dsge.language.mathematics.dynamics import Dynamics
+from dsge.language.mathematics.dynamics import MAX_VARIABLES, Dynamics
 from dsge.language.mathematics.states import states
 from dsge.language.mathematics.steady_state import closed_form, observation_trends
 from dsge.language.parsing import keywords
@@ -115,3 +115,5 @@ def _check_counts(block: ModelBlock, top: Place) -> None:
     if n_equations != (n_variables := len(block.symbols.of("var"))):
         message = f"The model has {n_equations} equation(s) for {n_variables} endogenous variable(s)."
         raise ModelError(f"{message} Each variable needs one.", block.opening.place)
+    if len(block.symbols.of("varexo")) > MAX_VARIABLES:
+        raise ModelError(f"The model passes the limit of {MAX_VARIABLES:,} shocks.", block.opening.place)

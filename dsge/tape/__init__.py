@@ -1,7 +1,7 @@
 """Expressions and their derivatives as flat lists of operations, so that a new model compiles nothing.
 
 `graph` shares common subexpressions and differentiates, `program` lays a graph out as a tape, and the one kernel in
-`operations` runs any tape over a batch of draws.
+`operations` runs any tape over a batch of draws. `equations` makes the tapes of a model.
 """
 
 from dsge.tape.graph import Graph, Scope, Value

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ def match_columns(frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     return frame.iloc[:, positions].set_axis(names, axis="columns")
 
 
-def locate(names: list[str], columns: list[str]) -> list[int]:
+def locate(names: Iterable[str], columns: Sequence[str]) -> list[int]:
     """The position of each name. An exact match wins, since a model may have both r and R."""
     similar: dict[str, list[int]] = {}
     for position, column in enumerate(columns):

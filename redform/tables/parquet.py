@@ -40,5 +40,6 @@ def read_parquet(
 
 
 def _text(series: pd.Series) -> pa.Array:
+    series = series.map(str, na_action="ignore") if series.dtype == object else series  # lists, bytes, decimals
     cells = pa.array(series.astype("string").to_numpy(object, na_value=""), pa.large_string())
     return pc.utf8_trim_whitespace(cells)

@@ -1,6 +1,7 @@
 """A worksheet of an Excel or OpenDocument file as a grid."""
 
 import re
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +15,21 @@ from redform.tables.layout import numeric_columns
 def read_workbook(path: Path, sheet: str | int | None, cells: str | None) -> Grid:
     """The chosen worksheet, or else the one that holds numbers, cut to a range of `cells` such as "B2:D200"."""
     rows, columns = _cell_range(cells) if cells else (slice(0, None), slice(None))
-    grids = {}
-    for name, values in _sheets(path, sheet).items():
-        texts = [[_cell_text(cell) for cell in row[columns]] for row in values[rows]]
-        grids[name] = Grid.from_rows(pa.array(texts, ROW_TYPE), rows.start + 1 + np.arange(len(texts)))
+    grids = {name: _grid(values, rows, columns) for name, values in _sheets(path, sheet).items()}
     if not grids:
         raise InputError("Every sheet is hidden. Say which sheet to read.")
     tables = [name for name, grid in grids.items() if len(grid) > 1 and numeric_columns(grid)]
     if len(tables) > 1:
         raise InputError(f"The sheets {', '.join(map(repr, tables))} all hold numbers. Say which sheet to read.")
     return grids[(tables or list(grids))[0]]
+
+
+def _grid(values: list[list], rows: slice, columns: slice) -> Grid:
+    """Empty rows and columns are dropped first: one stray cell far from the table makes millions of them."""
+    filled = {line: row[columns] for line, row in enumerate(values[rows], rows.start + 1) if row.count("") < len(row)}
+    used = [column.count("") < len(column) for column in zip(*filled.values(), strict=True)]
+    texts = [list(map(_cell_text, compress(row, used))) for row in filled.values()]
+    return Grid.from_rows(pa.array(texts, ROW_TYPE), np.array(list(filled), dtype=np.int64))
 
 
 def _sheets(path: Path, sheet: str | int | None) -> dict[str, list[list]]:
@@ -37,7 +43,8 @@ def _sheets(path: Path, sheet: str | int | None) -> dict[str, list[list]]:
             sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
             return {name: each.to_python(skip_empty_area=False) for name, each in sheets.items()}
     except CalamineError as error:
-        raise InputError(f"The workbook is damaged or has a password ({error}). Save it again.") from None
+        advice = "It may be damaged, have a password, or hold a stray cell far from the table"
+        raise InputError(f"The workbook cannot be read ({error}). {advice}. Copy the table to a new one.") from None
 
 
 def _sheet_name(sheet: str, names: list[str]) -> str:

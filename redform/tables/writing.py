@@ -18,15 +18,20 @@ def write_csv(frame: pd.DataFrame, path: str | Path, *, index: bool | None = Non
     """
     if index is None:
         index = frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame)))
-    safe = frame.rename(columns=_as_text, index=_as_text if index else None)
-    safe = safe.rename_axis(
-        index=[_as_text(name) for name in frame.index.names], columns=[_as_text(name) for name in frame.columns.names]
-    )
+    safe = frame.set_axis(_safe_labels(frame.index)).set_axis(_safe_labels(frame.columns), axis="columns")
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind in "OU":
             safe.isetitem(position, safe.iloc[:, position].map(_as_text))
     with replacing(Path(path)) as scratch:
         safe.to_csv(scratch, index=index, lineterminator="\n")
+
+
+def _safe_labels(labels: pd.Index) -> pd.Index:
+    if isinstance(labels, pd.MultiIndex):  # its levels are far fewer than its rows
+        labels = labels.set_levels([_safe_labels(level) for level in labels.levels])
+    elif labels.dtype.kind in "OU":
+        labels = labels.map(_as_text)
+    return labels.set_names([_as_text(name) for name in labels.names])
 
 
 def _as_text(value: Hashable) -> Hashable:

@@ -23,7 +23,7 @@ class Unread(Exception):
 
 
 class Expression:
-    """Reads `tokens` from the left. `spend` is told the size of every array made or read, so that it can cap the work."""
+    """Reads `tokens` from the left. `spend` is told the size of every array made or read, to cap the work."""
 
     def __init__(self, tokens: list[Token], variables: Mapping[str, Array | Unread], spend: Callable[[int], None]):
         self._tokens, self._variables, self._spend = [_END, *reversed(tokens)], variables, spend

@@ -15,12 +15,15 @@ from dsge.specification import Restriction
 
 _SPACED_INTERVAL = re.compile(r"(\[\s*+[-+]?[\w.]++)\s(?=\s*+[-+]?[\w.]++\s*+\])")
 """Older files write [-1 0] for [-1, 0]."""
+MAX_LINES = 1_000
 _SIGNS = {"+": (0.0, math.inf), "-": (-math.inf, 0.0)}
 
 
 def read_restrictions(block: Statement, symbols: Symbols, number: Callable[[Parsed], float]) -> Iterator[Restriction]:
     is_irf = block.kind == "irf_calibration"
     relative = "relative_irf" in parse_flags(block.arguments)
+    if len(block.lines) > MAX_LINES:
+        raise ModelError(f"This block passes the limit of {MAX_LINES:,} restrictions.", block.span.place)
     for line in block.lines:
         with_comma = replace(line, text=_SPACED_INTERVAL.sub(r"\1,", line.text))
         (variable, horizons), (other, lags), interval = parse("restriction", with_comma)

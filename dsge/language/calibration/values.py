@@ -26,6 +26,8 @@ from redform.errors import suggestion
 
 _MATLAB_CONSTANTS = {"pi": math.pi, "eps": float(np.finfo(float).eps), "true": 1.0, "false": 0.0}
 _MAX_FORMULA_SIZE = 2_000
+_MAX_EXACT = 2**53
+"""SymEngine counts a + a exactly, so repeated squaring would make a whole number of any length."""
 
 
 class Entry(NamedTuple):
@@ -138,8 +140,10 @@ def _bounded(formula: Value, value: float) -> Value:
         return value
     pending, size = [formula], 0
     while pending and size < _MAX_FORMULA_SIZE:
-        pending.extend(pending.pop().args)
-        size += 1
+        term, size = pending.pop(), size + 1
+        if term.is_Rational and max(abs(term.p), term.q) > _MAX_EXACT:
+            return value
+        pending.extend(term.args)
     return value if pending or not formula.free_symbols else formula
 
 

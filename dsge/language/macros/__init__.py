@@ -1,4 +1,7 @@
-"""Dynare's macro language: @# directives and @{...} substitutions."""
+"""Dynare's macro language: @# directives and @{...} substitutions.
+
+`outline` nests the directives, `expansion` carries them out, and `evaluation` gives expressions their `values`.
+"""
 
 from dsge.language.macros.expansion import expand
 

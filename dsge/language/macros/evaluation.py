@@ -3,21 +3,25 @@
 from collections import ChainMap
 from collections.abc import Iterator, MutableMapping
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, Tree
 
 from dsge.language.macros import values
 from dsge.language.macros.values import MacroError
+from dsge.language.parsing.syntax import load_grammar
 from redform.errors import suggestion
 
 MAX_STEPS = 1_000_000
 MAX_DEPTH = 150
+_BUILT_IN_A_STEP, _SCANNED_IN_A_STEP = 4, 16
+"""Elements that take about as long as one operation."""
 
 
 @cache
 def _parser() -> Lark:
-    return Lark.open("macro.lark", __file__, parser="lalr", start=["expression", "definition", "loop"])
+    return load_grammar(Path(__file__).with_name("macro.lark"), start=["expression", "definition", "loop"])
 
 
 @lru_cache(maxsize=4096)
@@ -42,8 +46,9 @@ class Environment:
     def is_defined(self, name: str) -> bool:
         return name in self.variables or name in self._functions
 
-    def spend(self, steps: int) -> None:
-        self._steps += steps
+    def spend(self, steps: int, built: Any = None) -> None:
+        """Whatever builds a value pays for its size too, which bounds both time and memory."""
+        self._steps += steps + values.size(built) // _BUILT_IN_A_STEP
         if self._steps > MAX_STEPS:
             raise MacroError(f"The macros take more than the limit of {MAX_STEPS:,} steps. Does a loop run away?")
 
@@ -53,8 +58,7 @@ class Environment:
         self._depth += 1
         value = getattr(self, f"_{tree.data}")(*tree.children)
         self._depth -= 1
-        # Whatever builds a value pays for its size, which bounds both time and memory.
-        self.spend(1 if tree.data == "name" else 1 + values.size(value) // 4)
+        self.spend(1, built=None if tree.data == "name" else value)
         return value
 
     def define(self, definition: Tree) -> None:
@@ -134,7 +138,7 @@ class Environment:
     def _scanned(self, *operands: Tree) -> list[Any]:
         """Operands that will be read from end to end, and so cost their size."""
         found = self._each(*operands)
-        self.spend(sum(map(values.size, found)) // 16)
+        self.spend(sum(map(values.size, found)) // _SCANNED_IN_A_STEP)
         return found
 
     def _range(self, start: Tree, second: Tree, third: Tree | None) -> list[float]:
@@ -145,7 +149,9 @@ class Environment:
         (value,) = self._scanned(operand)
         if sign.type == "CAST":
             return values.cast(sign[1:-1], value)
-        return not values.truth(value) if sign == "!" else values.real(value) * (-1 if sign == "-" else 1) + 0.0
+        if sign == "!":
+            return not values.truth(value)
+        return 0.0 - values.real(value) if sign == "-" else values.real(value)  # -0 would print with its sign
 
     def _index(self, whole: Tree, *positions: Tree) -> Any:
         return values.pick(self.evaluate(whole), self._each(*positions))

@@ -19,6 +19,7 @@ from dsge.language.parsing.source import MAX_CHARACTERS, MAX_LINES, SIZE_LIMIT, 
 from dsge.language.parsing.syntax import describe
 
 MAX_NESTING = 50
+_STEPS_AN_INCLUDE = 100
 _SUBSTITUTION = re.compile(r'@\{((?:"[^"]*+"|[^"}])*+)(\}?)')
 _FIRST_LINE_OPTIONS = re.compile(r"\s*//\s*--\+\s*options:(.*)\+--")
 T = TypeVar("T")
@@ -100,7 +101,7 @@ class _Expander:
 
     def _written(self, text: str) -> str:
         value = self._value(text)
-        self._environment.spend(values.size(value) // 4)
+        self._environment.spend(0, built=value)
         return values.text(value)
 
     def _substituted(self, line: Line) -> Line:
@@ -143,7 +144,7 @@ class _Expander:
         return self._environment.is_defined(str(name)) == (branch.keyword == "ifdef")
 
     def _include(self, name: str, files: tuple[Path, ...], place: Place) -> None:
-        self._environment.spend(100)
+        self._environment.spend(_STEPS_AN_INCLUDE)
         # Files written on Windows name their folders with backslashes.
         candidates = (folder / name.replace("\\", "/") for folder in (*self.folders, files[-1].parent))
         path = next((candidate for candidate in candidates if os.path.isfile(candidate)), None)  # noqa: PTH113

@@ -30,6 +30,11 @@ class Directive:
     def argument(self) -> str:
         return self.line.text[self.offset :]
 
+    @property
+    def open_body(self) -> list["Line | Directive"]:
+        """Where the next line belongs: in the last branch so far."""
+        return (self.branches[-1] if self.branches else self).body
+
 
 def outline(lines: list[Line]) -> list[Line | Directive]:
     top: list[Line | Directive] = []
@@ -37,7 +42,7 @@ def outline(lines: list[Line]) -> list[Line | Directive]:
     for item in _directives(lines):
         opener = enclosing[-1] if enclosing else None
         if isinstance(item, Line) or item.keyword in _PLAIN or item.keyword in _CLOSER:
-            ((opener.branches or [opener])[-1].body if opener else top).append(item)
+            (opener.open_body if opener else top).append(item)
             if isinstance(item, Directive) and item.keyword in _CLOSER:
                 enclosing.append(item)
         elif opener and item.keyword == _CLOSER[opener.keyword]:

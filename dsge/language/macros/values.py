@@ -10,6 +10,10 @@ from dsge.language.expressions import builtins
 
 MAX_LENGTH = 1_000_000
 MAX_LEVELS = 50
+_MAX_POWER = 20
+"""A higher Cartesian power of two elements would pass `MAX_LENGTH`."""
+_ROUNDING = 1e-10
+"""Lets 0:0.1:0.3 reach its end."""
 
 
 class BracketedRange(list):
@@ -33,11 +37,15 @@ def text(value: Any) -> str:
     """What @{value} writes."""
     if isinstance(value, list | tuple):
         return ("[{}]" if isinstance(value, list) else "({})").format(", ".join(map(text, value)))
-    return f"{value:.15g}" if isinstance(value, float) else str(value).lower() if isinstance(value, bool) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.15g}" if isinstance(value, float) else value
 
 
 def size(value: Any) -> int:
     """Elements and characters at every level of nesting; counting stops at the limit."""
+    if not isinstance(value, str | list | tuple):
+        return 0
     level, count = [value], 0
     for _ in range(MAX_LEVELS):
         if not (level := [each for each in level if isinstance(each, str | list | tuple)]):
@@ -64,7 +72,7 @@ def truth(value: Any) -> bool:
 
 
 def sequence(start: float, step: float, stop: float) -> list[float]:
-    count = within_limit((stop - start) / step + 1 + 1e-10) if step else 0
+    count = within_limit((stop - start) / step + 1 + _ROUNDING) if step else 0
     return list(itertools.accumulate([step] * (count - 1), initial=start)) if count else []
 
 
@@ -91,7 +99,7 @@ def combine(sign: str, a: Any, b: Any) -> Any:
         return _COMPARISONS.get(sign, operator.add)(a, b)
     if isinstance(a, list) and isinstance(b, list) and sign in _ARRAY_OPERATORS:
         return _ARRAY_OPERATORS[sign](a, b)
-    if isinstance(a, list) and sign == "^" and isinstance(b, float) and b.is_integer() and 1 <= b <= 20:
+    if isinstance(a, list) and sign == "^" and isinstance(b, float) and b.is_integer() and 1 <= b <= _MAX_POWER:
         return _product(*[a] * int(b)) if b > 1 else a
     raise MacroError(f"'{sign}' does not apply to a value of type {kind(a)} and one of type {kind(b)}.")
 

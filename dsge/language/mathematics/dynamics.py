@@ -105,7 +105,11 @@ class Dynamics(Scope):
             return add(self._inner(node, self._shift), multiply(-1.0, self._inner(node, self._moved(-1))))
         if operator == "steady_state" and len(node.arguments) == 1 and node.second is None:
             return self._inner(node, None)
-        return super().apply(node)
+        size, value = self._size, super().apply(node)
+        if operator == "normpdf" and len(node.arguments) > 1:  # written out, it has its last argument twice
+            self._size += self._size - size
+            self._check_limits(node.name, None)
+        return value
 
     def _whole(self, node: Node, name: Token) -> int:
         if not (isinstance(node, float) and node.is_integer()):

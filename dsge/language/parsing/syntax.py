@@ -1,6 +1,7 @@
 """Parse one statement with the grammar in dynare.lark, into plain tuples and the nodes of expressions."""
 
 from functools import cache, reduce
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
@@ -110,9 +111,14 @@ class _Builder(Transformer):
         return [_option_value(part) for part in parts]
 
 
+def load_grammar(file: Path, **options: Any) -> Lark:
+    """Building the tables takes longer than reading most models, so Lark keeps them beside the bytecode if it can."""
+    return Lark.open(str(file), parser="lalr", cache=str(file.parent / "__pycache__" / f"{file.name}.cache"), **options)
+
+
 @cache
 def _parser() -> Lark:
-    return Lark.open("dynare.lark", __file__, parser="lalr", start=[*_STARTS, "expression"], transformer=_Builder())
+    return load_grammar(Path(__file__).with_name("dynare.lark"), start=[*_STARTS, "expression"], transformer=_Builder())
 
 
 def parse(start: str, span: Span) -> Any:

@@ -233,3 +233,8 @@ def test_restrictions_and_trends(load_text, autoregression):
         Restriction("moment", "x", "x", (-1, 0, 1), -math.inf, 0),
         Restriction("moment", "x", "x", (0,), 0, math.inf),
     )
+
+
+def test_squaring_a_parameter_again_and_again_stays_cheap(load_text, autoregression):
+    model = load_text(autoregression("h = 0.5; rho = h + h;" + "rho = rho*rho;" * 60 + "rho = rho/4;"))
+    assert model.parameters["rho"] == 0.25

@@ -165,3 +165,8 @@ def test_a_long_product_has_the_slope_of_each_factor(load_text):
     product = "*".join(f"(1 + {k}*x(-1)/1e6)" for k in range(1, 1001))
     model = load_text(f"var x; varexo e; model; x = {product} - 1 + e; end;")
     assert model.solve().T.item() == pytest.approx(500_500 / 1e6)
+
+
+def test_a_density_that_doubles_at_each_level_is_refused(refusal):
+    nested = "normpdf(x(-1), 0, " * 60 + "1" + ")" * 60
+    assert "Written out in full" in str(refusal(f"var x; varexo e; model; x = {nested} + e; end;"))

@@ -217,6 +217,20 @@ def test_workbook(tmp_path):
             read_table(path, sheet=sheet)
 
 
+def test_a_stray_blank_far_from_the_table_does_no_harm(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], [1, 2], [3, 0]]:
+        book.active.append(row)
+    book.active["XFD200"] = " "
+    book.save(path := tmp_path / "book.xlsx")
+    assert read_table(path).to_dict("list") == {"a": [1, 3], "b": [2, 0]}
+
+
+def test_parquet_columns_of_other_things_become_text(tmp_path):
+    pd.DataFrame({"y": [1.0, 2.0], "raw": [b"\xff", None]}).to_parquet(path := tmp_path / "t.parquet")
+    assert read_table(path)["raw"].dropna().tolist() == [r"b'\xff'"]
+
+
 def test_parquet(tmp_path):
     stored = CLEAN.astype({"a": str, "b": "Int32"}).assign(kind=pd.Categorical(["1", "2", "1", "2"]))
     stored.set_axis(pd.period_range("1981Q2", periods=4, freq="Q")).to_parquet(path := tmp_path / "t.parquet")
@@ -241,6 +255,14 @@ def test_written_text_is_no_formula_and_reads_back(tmp_path):
     back = read_table(path)
     assert back.pop("@entry").tolist() == names
     pd.testing.assert_frame_equal(back, frame, check_exact=True)
+
+
+def test_every_level_of_an_index_is_text_and_the_frame_is_left_alone(tmp_path):
+    index = pd.MultiIndex.from_product([["=a", "b"], [-1]], names=["+level", "lag"])
+    frame = pd.DataFrame({"word": ["@x", None]}, index)
+    write_csv(frame, path := tmp_path / "t.csv")
+    assert path.read_text() == "'+level,lag,word\n'=a,-1,'@x\nb,-1,\n"
+    assert frame["word"].iloc[0] == "@x" and frame.index.equals(index)
 
 
 @pytest.mark.parametrize("seed", range(20))
