@@ -5,6 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from redform.parallel import run, slices
+
+_ROUNDING = 1e-10  # the solver's, as a share of the output
+_VALUES_A_TASK = 2**17
+
 
 @dataclass(frozen=True, eq=False)
 class Screening:
@@ -32,13 +37,27 @@ def screen(X: pd.DataFrame, Y: pd.DataFrame, levels: int) -> Screening:
 
     SALib's analysis takes no missing values. Here a step that touches a failed draw is dropped.
     """
-    d = X.shape[1]
+    d, outputs = X.shape[1], Y.to_numpy().T
     moves = np.diff(X.to_numpy().reshape(-1, d + 1, d), axis=1)  # (trajectory, step, input)
-    changes = np.diff(Y.to_numpy().reshape(len(moves), d + 1, -1), axis=1)
-    changes[np.abs(changes) <= 1e-10 * Y.abs().median().to_numpy()] = 0  # the solver's rounding
-    step = np.abs(moves).argmax(axis=1)  # the step at which each input moves
-    direction = np.sign(moves.sum(axis=1))[..., None]
-    effects = np.take_along_axis(changes, step[..., None], axis=1) * direction * (2 * levels - 2) / levels
-    by_pair = pd.DataFrame(effects.reshape(len(effects), -1))
-    statistics = by_pair.mean(), by_pair.abs().mean(), by_pair.std(), by_pair.count()
-    return Screening(*(pd.DataFrame(s.to_numpy().reshape(d, -1).T, Y.columns, X.columns) for s in statistics))
+    step = np.abs(moves).argmax(axis=1).T  # (input, trajectory), as all below: the step at which the input moves
+    before = step + (d + 1) * np.arange(len(moves))
+    length = np.sign(moves.sum(axis=1)).T * levels / (2 * levels - 2)
+    sizes = Y.iloc[:: d + 1].abs().median().to_numpy()  # over the trajectories' starts
+
+    def statistics(tile: slice) -> np.ndarray:
+        start, end = outputs[tile].take(before, axis=1), outputs[tile].take(before + 1, axis=1)
+        change = np.where(np.abs(end - start) <= _ROUNDING * sizes[tile, None, None], 0, end - start)
+        return _statistics(change / length)
+
+    found = np.hstack(list(run(statistics, slices(len(outputs), 1 + _VALUES_A_TASK // len(X)))))
+    mu, mu_star, sigma, steps = (pd.DataFrame(values, Y.columns, X.columns) for values in found)
+    return Screening(mu, mu_star, sigma, steps.astype(int))
+
+
+def _statistics(effects: np.ndarray) -> np.ndarray:
+    """The fields of `Screening` along the last axis, leaving out NaN."""
+    steps = np.isfinite(effects).sum(axis=-1)
+    with np.errstate(invalid="ignore"):
+        mu, mu_star = np.nansum(effects, axis=-1) / steps, np.nansum(np.abs(effects), axis=-1) / steps
+        sigma = np.sqrt(np.nansum((effects - mu[..., None]) ** 2, axis=-1) / np.maximum(steps - 1, 0))
+    return np.array([mu, mu_star, sigma, steps])

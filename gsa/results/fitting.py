@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gsa.results.result import Result
 from redform.errors import some_names
@@ -24,7 +23,8 @@ def fit_outputs(result: Result, inputs: list[str], log: bool | None, **settings:
     if scarce.any():
         listed = some_names(list(scarce.index[scarce]))
         notes.append(f"Fewer than {MIN_ROWS} draws have a value, which is too few to fit, for {listed}.")
-    exceptions = {name: rows for name in scarce.index[~scarce] if len(rows := _exceptions(result.outputs[name]))}
+    columns = zip(result.outputs, result.outputs.to_numpy().T, scarce, strict=True)
+    exceptions = {name: rows for name, output, too_few in columns if not too_few and len(rows := _exceptions(output))}
     if exceptions:
         draws = some_names([str(row) for row in np.unique(np.concatenate(list(exceptions.values())))])
         listed = some_names(list(exceptions))
@@ -45,10 +45,10 @@ def fit_outputs(result: Result, inputs: list[str], log: bool | None, **settings:
     return replace(result, anova=anova, notes=tuple(notes))
 
 
-def _exceptions(output: pd.Series) -> np.ndarray:
+def _exceptions(output: np.ndarray) -> np.ndarray:
     """The draws at which an otherwise constant output differs, if they are too few to learn anything from."""
-    rows = np.flatnonzero(output.notna())
-    y = output.to_numpy()[rows]
-    usual = np.median(y[: 2 * _FEW + 1])
+    rows = np.flatnonzero(~np.isnan(output))
+    y = output[rows]
+    usual = np.sort(y[: 2 * _FEW + 1])[_FEW]
     differing = rows[np.abs(y - usual) > min(1e-10 * np.ptp(y), 1e-10)]
     return differing if len(differing) <= min(_FEW, len(y) // 100) else rows[:0]
