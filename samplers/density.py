@@ -51,6 +51,7 @@ class Density:
         self.names = parameter_names(names, dimension)
         self.lower, self.upper = limits(bounds, self.names)
         self.evaluations = self.invalid = 0
+        self._bounded = np.isfinite([self.lower, self.upper]).any()
         self._evaluate = partial(_evaluate, log_density) if executor is None else _Remote(log_density, executor)
 
     def like(self, log_density: LogDensity, executor: Executor | None) -> "Density":
@@ -59,7 +60,7 @@ class Density:
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         """Whether each coordinate of `points` is strictly inside its bounds."""
-        return (points > self.lower) & (points < self.upper)
+        return (points > self.lower) & (points < self.upper) if self._bounded else np.isfinite(points)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         inside = self.contains(points)
@@ -132,6 +133,13 @@ class Density:
     def describe(self, point: np.ndarray) -> str:
         """A point in words, for messages."""
         return ", ".join(f"{name} = {value:g}" for name, value in zip(self.names, point, strict=True))
+
+
+def invalid_notes(densities: Sequence[Density]) -> list[str]:
+    """A sentence on the NaNs that these have met, if there were any."""
+    invalid, evaluations = sum(each.invalid for each in densities), sum(each.evaluations for each in densities)
+    note = f"The log density was NaN at {invalid:,} of {evaluations:,} points, which count as zero density."
+    return [note] if invalid else []
 
 
 class _Remote:

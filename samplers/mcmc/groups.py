@@ -20,6 +20,8 @@ from samplers.mcmc.walkers import Dice, Walkers
 
 _TASK_SECONDS = 0.5
 """Long enough to repay the journey to a worker, and short enough for a prompt Ctrl-C."""
+_SECONDS_HERE = 0.01
+"""The same for steps on this thread, which need only repay the bookkeeping between them."""
 _GROUP_SIZE, _REMOTE_GROUPS = 32, (4, 64)
 
 
@@ -50,7 +52,8 @@ class Groups:
         else:
             path = transition.path(self.density, walkers, steps, Dice(rng, chains))
         self._seconds_a_step = (time.perf_counter() - start) / len(steps)
-        self.stride = max(1, int(min(4 * self.stride, _TASK_SECONDS / self._seconds_a_step))) if size else 1
+        affordable = (_TASK_SECONDS if size else _SECONDS_HERE) / self._seconds_a_step
+        self.stride = max(1, int(min(affordable, 4 * self.stride)))
         return path
 
     def _size(self, chains: int) -> int | None:

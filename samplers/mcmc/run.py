@@ -16,7 +16,7 @@ from redform.errors import InputError
 from redform.parallel import Progress, serial_blas
 from samplers.arguments import Seed, whole_number
 from samplers.chains import Chains, load_chains
-from samplers.density import Density
+from samplers.density import Density, invalid_notes
 from samplers.mcmc.moment import AnotherRunError, Moment
 
 _SECONDS_BETWEEN_SAVES = 30
@@ -214,9 +214,9 @@ class Run:
             state=moment.packed(self.settings) if draws == self.kept else {},
         )
         chains = self.sampler.finish(chains, moment.state, rng)
-        evaluations, invalid = (sum(count[i] for count in self._counts()) for i in range(2))
-        notes = [f"The log density was NaN at {invalid} of {evaluations} points, which were rejected."] * (invalid > 0)
-        return replace(chains, evaluations=evaluations, invalid=invalid, notes=(*chains.notes, *notes))
+        evaluations, invalid = map(sum, zip(*self._counts(), strict=True))
+        notes = (*chains.notes, *invalid_notes(self.sampler.densities))
+        return replace(chains, evaluations=evaluations, invalid=invalid, notes=notes)
 
     def _restore(self, stored: Chains) -> None:
         try:

@@ -12,6 +12,8 @@ from samplers.modes.regions import fit_normal
 from samplers.modes.skewed import SkewedLaw
 
 _REMEMBERED_ROWS = 4000
+_FITTED_CHAINS = 1000
+"""With ten more for each parameter, this many give a mode's law more closely than a move can use."""
 _EARLY_REFITS = (2, 4, 6, 8, 10)
 _RUNAWAY = 1e100
 
@@ -81,12 +83,14 @@ def refit(target: Target, tuning: Tuning, labels: np.ndarray) -> Tuning:
         raise ImproperDensityError(target.names[size.argmax()])
     laws, factors, spreads = list(tuning.laws), tuning.factors.copy(), tuning.spreads.copy()
     for k in range(len(factors)):
-        member = labels == k
+        chains = np.flatnonzero((labels == k).any(axis=1))
+        chains = chains[:: 1 + len(chains) // (_FITTED_CHAINS + 10 * len(size))]
+        draws, member = tuning.draws[chains], labels[chains] == k
         follows = member[:, 1:] & member[:, :-1]
         if follows.any():
-            factors[k] = fit_normal(tuning.draws, member, factors[k])[1]
-            laws[k] = SkewedLaw.fit(tuning.draws, member, factors[k])
-            jumps = np.abs(np.diff(tuning.draws, axis=1)[follows])
+            factors[k] = fit_normal(draws, member, factors[k])[1]
+            laws[k] = SkewedLaw.fit(draws, member, factors[k])
+            jumps = np.abs(np.diff(draws, axis=1)[follows])
             # The mean jump, unless a few huge ones make it up. A single jump counts no more than the old spread.
             found = np.minimum(jumps.mean(axis=0), 3 * np.median(jumps, axis=0))
             trust = len(jumps) / (len(jumps) + 1)

@@ -112,9 +112,8 @@ def _line_search(density: Density, here: Slope, direction: np.ndarray) -> tuple[
     """The best of a few steps along `direction`. None goes more than nine tenths of the way to a bound."""
     lower, upper = here.point + 0.9 * (density.lower - here.point), here.point + 0.9 * (density.upper - here.point)
     # A long leap may land in another basin, whose peak is not the one asked for.
-    direction = direction / max(
-        1, np.abs(direction / here.spread).max() / max(3, np.abs(here.gradient * here.spread).max())
-    )
+    longest = max(3, np.abs(here.gradient * here.spread).max())
+    direction = direction / max(1, np.abs(direction / here.spread).max() / longest)
     for lengths in _STEP_LENGTHS:
         points = np.clip(here.point + lengths[:, None] * direction, lower, upper)
         values = density(points)

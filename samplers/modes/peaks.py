@@ -12,9 +12,13 @@ from samplers.arguments import as_points
 from samplers.density import Density, LogDensity
 from samplers.modes.climb import STEP, Slope, climb, slope_at
 
-_FLAT = 1e-7
-_SADDLE = -1e-2
+NO_VALLEY = 1e-3
+"""A dip in the log density that is less deep than this parts nothing."""
+
+_FLAT, _SADDLE = 1e-7, -1e-2
+"""Curvatures, in units of each coordinate's own, under which a direction is flat or rises."""
 _ALONG = np.array([0.04, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9])
+"""Where a path is probed for valleys: more closely near its start, whose hill may be narrow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +127,7 @@ def _merge(density: Density, peak: Peak, peaks: list[Peak]) -> int:
         locations, heights = np.array([p.location for p in peaks]), np.array([p.log_density for p in peaks])
         here, height = np.tile(peak.location, (len(peaks), 1)), np.full(len(peaks), peak.log_density)
         depths = valley_depths(density, here, height, locations, heights)
-        for i in np.flatnonzero(depths < 1e-3):
+        for i in np.flatnonzero(depths < NO_VALLEY):
             if peak.log_density > heights[i]:
                 peaks[i] = peak
                 return int(i)

@@ -7,9 +7,12 @@ import numpy as np
 from samplers.density import Density
 from samplers.modes.basins import NEGLIGIBLE, find_basins
 from samplers.modes.mass import bridge
+from samplers.modes.peaks import Peak
 from samplers.modes.regions import Regions, fit_normal
 
 _CROSSINGS = 1.5
+"""A mode is no separate one if each of its chains enters and leaves it this often."""
+_DRAWS_A_PARAMETER = 10
 _ABOVE_LAPLACE = 3
 
 
@@ -41,17 +44,24 @@ def survey(
     regions = _fit(draws, np.where(mode[:, None] >= 0, labels, -1), regions.factors).take(held)
     labels = regions.classify(draws)
     labels[mode < 0] = -1
-    regions = regions._replace(log_masses=_rough_masses(density, regions, draws, values, labels, rng))
-    # Chains that are few, or still climbing, understate their mode's mass. Laplace's estimate does not depend on them.
-    laplace = np.array([peaks[i].log_mass if peaks[i].definite or not last else -np.inf for i in held])
-    measured = last & (np.bincount(labels[labels >= 0], minlength=len(held)) > 10 * draws.shape[2])
-    hopes = np.where(measured, regions.log_masses, np.maximum(regions.log_masses, laplace))
-    # A bridge from a handful of draws may also overstate a mass without limit, which would do away with all the others.
-    ceilings = np.where(measured, np.inf, [peaks[i].log_mass + _ABOVE_LAPLACE for i in held])
-    regions = regions._replace(log_masses=np.minimum(regions.log_masses, ceilings))
-    kept = (hopes > regions.log_masses.max() + NEGLIGIBLE) & np.isfinite(regions.log_masses)
+    log_masses = _rough_masses(density, regions, draws, values, labels, rng)
+    measured = last & (np.bincount(labels[labels >= 0], minlength=len(held)) > _DRAWS_A_PARAMETER * draws.shape[2])
+    log_masses, kept = _against_laplace(log_masses, [peaks[i] for i in held], measured, last)
     renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
-    return Survey(regions.take(np.flatnonzero(kept)), renumbered[labels[:, -1]])
+    return Survey(regions._replace(log_masses=log_masses).take(np.flatnonzero(kept)), renumbered[labels[:, -1]])
+
+
+def _against_laplace(
+    log_masses: np.ndarray, peaks: list[Peak], measured: np.ndarray, last: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The masses, and which are worth sampling. One that is not well `measured` is checked against its peak's."""
+    laplace = np.array([peak.log_mass for peak in peaks])
+    # Chains that are few, or still climbing, understate their mode's mass. Laplace's estimate does not depend on them.
+    trusted = ~measured & np.array([peak.definite or not last for peak in peaks])
+    hopes = np.where(trusted, np.maximum(log_masses, laplace), log_masses)
+    # A bridge from a handful of draws may also overstate a mass without limit, which would do away with all the others.
+    log_masses = np.where(measured, log_masses, np.minimum(log_masses, laplace + _ABOVE_LAPLACE))
+    return log_masses, (hopes > log_masses.max() + NEGLIGIBLE) & np.isfinite(log_masses)
 
 
 def _rough_masses(

@@ -17,9 +17,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
+from redform import parallel
+
 CENTRE, LOG_SCALE, SKEW, LOG_POWER, TAIL, SHIFT, LOG_STRETCH, SHEAR = range(8)
 _STEP = 1e-6
 _FAR = 8.5
+_WORTH_A_THREAD = 10_000
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,9 @@ class Frame:
 
     def limits(self, r: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The interval (n, d) that the bounds leave to each r_i, given the earlier ones."""
-        axes, steps = self.axes[self.order], np.diag(self.axes[self.order])
         if not self.bounded.any():
             return np.full(r.shape, -np.inf), np.full(r.shape, np.inf)
+        axes, steps = self.axes[self.order], np.diag(self.axes[self.order])
         base = self.origin[self.order] + r @ np.tril(axes, -1).T
         return (self.lower[self.order] - base) / steps, (self.upper[self.order] - base) / steps
 
@@ -84,7 +87,9 @@ class Chart:
 
     def log_density(self, x: np.ndarray, inflation: float = 1) -> np.ndarray:
         """Of the points whose scores are normal with the standard deviation `inflation`."""
-        terms = self._log_terms(self.frame.local(x) @ self._shear, inflation)
+        r = self.frame.local(x) @ self._shear
+        settings = self._settings(features(r))
+        terms = _log_terms(*_cut_scores(r, *self.frame.limits(r), settings), settings, inflation)
         return terms.sum(axis=1) - np.linalg.slogdet(self.frame.axes)[1]
 
     def derivatives(self, x: np.ndarray, free: np.ndarray) -> np.ndarray:
@@ -93,10 +98,7 @@ class Chart:
         r = local @ self._shear
         inputs, limits = features(r), self.frame.limits(r)
         settings = self._settings(inputs)
-        level, slopes = _log_terms(r, *limits, settings), np.zeros((SHEAR + 1, *r.shape))
-        for varied in np.flatnonzero(free[:, :, :SHEAR].any(axis=(0, 1))):
-            moved = [row + _STEP if index == varied else row for index, row in enumerate(settings)]
-            slopes[varied] = (_log_terms(r, *limits, moved) - level) / _STEP
+        slopes = _slopes(r, limits, settings, free.any(axis=(0, 1)))
         for i in np.flatnonzero(free[:, :, SHEAR].any(axis=0)):
             # r_i acts on its own term as minus its centre does, and on later terms through their features.
             change = (features(r + _STEP * np.eye(r.shape[1])[i]) - inputs) / _STEP
@@ -115,12 +117,8 @@ class Chart:
 
     def _settings(self, inputs: np.ndarray) -> list[np.ndarray]:
         """Each setting as (n, coordinate), or as (coordinate,) if no feature moves it."""
-        return [inputs @ self.coefficients[:, :, s] for s in (CENTRE, LOG_SCALE)] + [
-            *self.coefficients[0].T[SKEW:SHEAR]
-        ]
-
-    def _log_terms(self, r: np.ndarray, inflation: float) -> np.ndarray:
-        return _log_terms(r, *self.frame.limits(r), self._settings(features(r)), inflation)
+        moved = [inputs @ self.coefficients[:, :, setting] for setting in (CENTRE, LOG_SCALE)]
+        return [*moved, *self.coefficients[0].T[SKEW:SHEAR]]
 
 
 def features(r: np.ndarray) -> np.ndarray:
@@ -145,7 +143,7 @@ def roles(frame: Frame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _from_scores(t: np.ndarray, low: np.ndarray, high: np.ndarray, settings: list[np.ndarray]) -> np.ndarray:
     w = settings[SHIFT] + np.exp(settings[LOG_STRETCH]) * t
     if np.isfinite(low).any() or np.isfinite(high).any():
-        low, high, up, down = _unwarp(low, settings)[0], _unwarp(high, settings)[0], log_ndtr(w), log_ndtr(-w)
+        low, high, up, down = _limit(low, settings), _limit(high, settings), log_ndtr(w), log_ndtr(-w)
         below = np.logaddexp(log_ndtr(low) + down, log_ndtr(high) + up)
         above = np.logaddexp(log_ndtr(-low) + down, log_ndtr(-high) + up)
         w = _score(below, above)
@@ -154,32 +152,60 @@ def _from_scores(t: np.ndarray, low: np.ndarray, high: np.ndarray, settings: lis
     return np.nan_to_num(r).clip(-1e50, 1e50)
 
 
-def _log_terms(
-    r: np.ndarray, low: np.ndarray, high: np.ndarray, settings: list[np.ndarray], inflation: float = 1
+def _slopes(
+    r: np.ndarray, limits: tuple[np.ndarray, np.ndarray], settings: list[np.ndarray], wanted: np.ndarray
 ) -> np.ndarray:
-    """The log density of each r_i given the earlier ones."""
-    with np.errstate(all="ignore"):
-        w, slope = _unwarp(r, settings)
-        v, terms = w, np.log(slope / (inflation * np.sqrt(2 * np.pi))) - settings[LOG_STRETCH]
-        if np.isfinite(low).any() or np.isfinite(high).any():
-            low, high, v = _unwarp(low, settings)[0], _unwarp(high, settings)[0], w.copy()
-            # Elsewhere the bounds cut off less than rounding does.
-            near = np.minimum(-low, high) < np.hypot(w, _FAR)
-            below, above = _log_mass(low[near], w[near]), _log_mass(w[near], high[near])
-            total = np.logaddexp(below, above)
-            v[near] = _score(below - total, above - total)
-            terms[near] += (v[near] ** 2 - w[near] ** 2) / 2 - total
-        terms -= ((v - settings[SHIFT]) * np.exp(-settings[LOG_STRETCH]) / inflation) ** 2 / 2
-    return np.fmax(terms, -1e30)
+    """(setting, n, d): the derivatives of `_log_terms` by the `wanted` settings but the shear, as differences."""
+    scores = _cut_scores(r, *limits, settings)
+    level = _log_terms(*scores, settings)
+
+    def slope(varied: int) -> np.ndarray:
+        moved = [row + _STEP if index == varied else row for index, row in enumerate(settings)]
+        return (_log_terms(*(_cut_scores(r, *limits, moved) if varied < SHIFT else scores), moved) - level) / _STEP
+
+    slopes, chosen = np.zeros((SHEAR + 1, *r.shape)), np.flatnonzero(wanted[:SHEAR])
+    for varied, found in zip(chosen, (parallel.run if r.size >= _WORTH_A_THREAD else map)(slope, chosen), strict=True):
+        slopes[varied] = found
+    return slopes
 
 
-def _unwarp(r: np.ndarray, settings: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """w and dw/dr."""
-    tail, shrink, flatten = _tail(settings), np.exp(-settings[LOG_SCALE]), np.exp(-settings[LOG_POWER])
-    z = tail * (r - settings[CENTRE]) * shrink
+@np.errstate(all="ignore")
+def _log_terms(v: np.ndarray, log_slope: np.ndarray, settings: list[np.ndarray], inflation: float = 1) -> np.ndarray:
+    """The log density of each r_i given the earlier ones, from v and log dv/dr."""
+    spread = inflation * np.exp(settings[LOG_STRETCH])
+    return np.fmax(log_slope - np.log(spread * np.sqrt(2 * np.pi)) - ((v - settings[SHIFT]) / spread) ** 2 / 2, -1e30)
+
+
+@np.errstate(all="ignore")
+def _cut_scores(
+    r: np.ndarray, low: np.ndarray, high: np.ndarray, settings: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """v and log dv/dr."""
+    z, y, w = _unwarp(r, settings)
+    log_slope = np.log((1 + w**2) / ((1 + y**2) * (1 + z**2))) / 2 - settings[LOG_SCALE] - settings[LOG_POWER]
+    if np.isfinite(low).any() or np.isfinite(high).any():
+        low, high = _limit(low, settings), _limit(high, settings)
+        # Elsewhere the bounds cut off less than rounding does.
+        near = np.minimum(-low, high) < np.sqrt(w**2 + _FAR**2)
+        uncut = w[near]
+        below, above = _log_mass(low[near], uncut), _log_mass(uncut, high[near])
+        total = np.logaddexp(below, above)
+        w[near] = cut = _score(below - total, above - total)
+        log_slope[near] += (cut**2 - uncut**2) / 2 - total
+    return w, log_slope
+
+
+def _unwarp(r: np.ndarray, settings: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """sinh(tail y), y and w."""
+    tail = _tail(settings)
+    z = tail * (r - settings[CENTRE]) * np.exp(-settings[LOG_SCALE])
     y = np.arcsinh(z) / tail
-    w = np.sinh(np.arcsinh(y) * flatten - settings[SKEW])
-    return w, shrink * flatten * np.sqrt((1 + w**2) / ((1 + y**2) * (1 + z**2)))
+    return z, y, np.sinh(np.arcsinh(y) * np.exp(-settings[LOG_POWER]) - settings[SKEW])
+
+
+def _limit(r: np.ndarray, settings: list[np.ndarray]) -> np.ndarray:
+    """A limit of r as one of w."""
+    return _unwarp(r, settings)[2] if np.isfinite(r).any() else r
 
 
 def _tail(settings: list[np.ndarray]) -> np.ndarray:

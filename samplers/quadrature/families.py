@@ -87,9 +87,8 @@ def _moments(frame: Frame, points: np.ndarray, weights: np.ndarray) -> tuple[np.
     weights = (weights + 1e-300) / (weights + 1e-300).sum()
     local = frame.local(points).clip(-30, 30)
     centre = weights @ local
-    factor = np.linalg.cholesky(
-        ((local - centre).T * weights) @ (local - centre) + weights @ weights * np.eye(len(centre))
-    )
+    covariance = ((local - centre).T * weights) @ (local - centre)
+    factor = np.linalg.cholesky(covariance + weights @ weights * np.eye(len(centre)))
     return frame.origin + frame.axes @ centre, frame.axes @ factor
 
 

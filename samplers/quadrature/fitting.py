@@ -143,11 +143,8 @@ def straightened(fit: Fit, evidence: Evidence) -> Fit:
             break
         worst = candidates[losses.argmin()]
         column = inverse[worst] / inverse[worst, worst]
-        vector, inverse, kept[worst] = (
-            vector - column * vector[worst],
-            inverse - np.outer(column, inverse[worst]),
-            False,
-        )
+        vector, inverse = vector - column * vector[worst], inverse - np.outer(column, inverse[worst])
+        kept[worst] = False
     return fit.at(vector, kept)
 
 

@@ -10,7 +10,9 @@ from samplers.modes import Peak
 _FLAT = 0.02
 """Curvature at the peak along a direction, times the variance along it. A normal law has 1."""
 _NEAR, _FAR = 0.01, 10.0
+"""Where a direction is probed, in standard deviations."""
 _RIVAL = 0.001
+_ENDLESS = "It does not fall off, so it may be improper: bound it."
 
 
 def flat_directions(density: Density, peak: Peak, covariance: np.ndarray) -> tuple[list[str], bool]:
@@ -27,12 +29,9 @@ def flat_directions(density: Density, peak: Peak, covariance: np.ndarray) -> tup
         if np.abs(near).min() < _NEAR / 20:
             endless = bool(far.min() < 0.5)
             improper |= endless
-            ending = (
-                "It does not fall off, so it may be improper: bound it." if endless else "That is not identified there."
-            )
-            notes.append(
-                f"The density is flat at its peak along {_in_words(direction, spread, density.names)}. {ending}"
-            )
+            ending = _ENDLESS if endless else "That is not identified there."
+            where = _in_words(direction, spread, density.names)
+            notes.append(f"The density is flat at its peak along {where}. {ending}")
     return notes, improper
 
 

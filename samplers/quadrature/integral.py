@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _REPLICATES, _OUTLINE = 8, 8192
 _PROPOSALS_A_DRAW = 4
 _BINS = 1024
+_LEVELS = {"5%": 0.05, "50%": 0.5, "95%": 0.95}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +36,6 @@ class Integral:
     pilot: Evidence
     nodes: Nodes
     peaks: tuple[Peak, ...]
-    evaluations: int
     tolerance: float
     notes: tuple[str, ...] = ()
 
@@ -46,6 +46,10 @@ class Integral:
     @property
     def names(self) -> tuple[str, ...]:
         return self.density.names
+
+    @property
+    def evaluations(self) -> int:
+        return self.density.evaluations
 
     @property
     def log_evidence(self) -> float:
@@ -137,14 +141,8 @@ class Integral:
         import pandas as pd
 
         points, weights, _ = self._cloud
-        rows = []
-        for values in points.T:
-            order = np.argsort(values)
-            rows.append(
-                values[order][np.searchsorted(np.maximum.accumulate(weights[order].cumsum()), [0.05, 0.5, 0.95])]
-            )
         columns = {"mean": self.mean, "sd": np.sqrt(np.diag(self.covariance)), "mode": self.peaks[0].location}
-        columns |= dict(zip(["5%", "50%", "95%"], np.transpose(rows), strict=True))
+        columns |= dict(zip(_LEVELS, np.transpose([_quantiles(values, weights) for values in points.T]), strict=True))
         return pd.DataFrame(columns, index=pd.Index(self.names, name="parameter"))
 
     @cached_property
@@ -162,6 +160,12 @@ class Integral:
         points, missed = self._remainder
         weights = np.append(np.full(len(outline), 1 / (_REPLICATES * _OUTLINE)), missed)
         return np.vstack([outline, points]), weights / weights.sum(), np.arange(len(weights)) < len(outline)
+
+
+def _quantiles(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """At `_LEVELS`. NumPy's own refuses the remainder's negative weights."""
+    order = np.argsort(values)
+    return values[order[np.searchsorted(np.maximum.accumulate(weights[order].cumsum()), list(_LEVELS.values()))]]
 
 
 def _values(h: Callable[[np.ndarray], ArrayLike], points: np.ndarray) -> np.ndarray:

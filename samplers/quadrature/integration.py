@@ -12,7 +12,7 @@ from redform.errors import InputError, require_known
 from redform.parallel import Progress, serial_blas
 from samplers.arguments import Seed, starting_points, whole_number
 from samplers.chains import Chains
-from samplers.density import LogDensity
+from samplers.density import LogDensity, invalid_notes
 from samplers.quadrature.fitting import Evidence, Fit
 from samplers.quadrature.identification import flat_directions, rival_peaks
 from samplers.quadrature.integral import Integral
@@ -24,6 +24,8 @@ from samplers.quadrature.sparse_grid import Nodes, SparseGrids
 
 _MOST_PARAMETERS = 20
 _MOST_EVALUATIONS = 10**7
+_SEARCHED, _FITTED = 0.6, 0.85
+"""The shares of the budget by which the search and the pilot must have ended."""
 _GRID_DIMENSIONS = 5
 _REPLICATES = 8
 
@@ -62,27 +64,26 @@ def integrate(
             progress("Integrating", density.evaluations, budget)
 
     with serial_blas():
-        stage(int(0.6 * budget))
+        stage(int(_SEARCHED * budget))
         found = search(density, _starts(start, d), budget // 14, rng)
-        stage(int(0.85 * budget))
+        stage(int(_FITTED * budget))
         fit, evidence = fit_mixture(found, min(density.left // 4, 300 * d), rng)
-        stage(budget - 4 * d)
+        stage(budget - 4 * d)  # the rest is for probing flat directions
         nodes = _remainder(density, fit, evidence, rule, tolerance, rng)
         stage(budget)
-        peaks = tuple(found.peaks)
-        integral = Integral(
-            density, fit.mixture, found.mixture(), evidence, nodes, peaks, density.evaluations, tolerance
-        )
-        # A poor integral has a poor covariance, which would send the probes astray.
-        spread = integral.covariance if nodes.error < 0.1 else peaks[0].covariance
-        flat, improper = flat_directions(density, peaks[0], spread)
-    integral = replace(
-        integral, nodes=replace(nodes, error=np.inf) if improper else nodes, evaluations=density.evaluations
-    )
-    notes = [*_shortfall(integral, budget), *flat, *rival_peaks(integral.peaks, integral.peak_shares, integral.names)]
-    if density.invalid:
-        notes.append(f"The log density was NaN at {density.invalid:,} points, which count as zero density.")
-    return replace(integral, notes=tuple(notes))
+        integral = Integral(density, fit.mixture, found.mixture(), evidence, nodes, tuple(found.peaks), tolerance)
+        return _with_notes(integral, budget)
+
+
+def _with_notes(integral: Integral, budget: int) -> Integral:
+    """Say what is amiss. An integral that seems improper gets an infinite error."""
+    density, top = integral.density, integral.peaks[0]
+    # A poor integral has a poor covariance, which would send the probes astray.
+    flat, improper = flat_directions(density, top, integral.covariance if integral.error < 0.1 else top.covariance)
+    if improper:
+        integral = replace(integral, nodes=replace(integral.nodes, error=np.inf))
+    rivals = rival_peaks(integral.peaks, integral.peak_shares, integral.names)
+    return replace(integral, notes=(*_shortfall(integral, budget), *flat, *rivals, *invalid_notes([density])))
 
 
 def _remainder(
@@ -147,14 +148,12 @@ def _check_sizes(d: int, budget: int, tolerance: float) -> None:
 def _shortfall(integral: Integral, budget: int) -> list[str]:
     if integral.converged:
         return []
+    if integral.error == np.inf:
+        return [f"The integral failed with {budget:,} evaluations. Give more, narrower bounds, or `start` near a peak."]
     note = (
         f"The tolerance of {integral.tolerance:g} is out of reach with {budget:,} evaluations: "
         f"the error of the log evidence is up to {integral.error:.2g}."
     )
-    if integral.error == np.inf:
-        return [
-            f"The integral failed with {budget:,} evaluations. Give more, narrower bounds, or `start` near the peak."
-        ]
     if len(integral.names) > _GRID_DIMENSIONS:
         note += f" Beyond {_GRID_DIMENSIONS} parameters, sparse grids gain little from more evaluations."
     if integral.method == "sobol":

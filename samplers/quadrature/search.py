@@ -7,16 +7,18 @@ import numpy as np
 from redform.errors import InputError
 from redform.sobol import sobol
 from samplers.density import Density
-from samplers.modes.peaks import Peak, reach_peak, valley_depths
+from samplers.modes.peaks import NO_VALLEY, Peak, reach_peak, valley_depths
 from samplers.quadrature.chart import Chart, Frame
 from samplers.quadrature.mixture import Mixture
 
 _MOST_PEAKS = 24
 _NEGLIGIBLE = 25.0
+"""A peak this far below the best, in log mass and in log height, is left out."""
 _MOST_SCATTERED = 4096
 _CLIMB = 30
 """About the evaluations of one climb, for each parameter."""
 _DROP = 2.0
+"""The fall in log density that marks the edge of a peak's bulk: that at two standard deviations of a normal law."""
 
 
 class Budgeted(Density):
@@ -68,10 +70,13 @@ class Search:
                 failures += len(self.found) == count
 
     def _apart(self, point: np.ndarray, value: float) -> bool:
-        for peak in sorted((p for p in self.found if p.log_density > value - 1e-3), key=lambda p: _distance(p, point))[
-            :3
-        ]:
-            if valley_depths(self.density, point[None], [value], peak.location[None], [peak.log_density])[0] < 1e-3:
+        """Whether a valley parts the point from each of the three nearest peaks that are as high as it."""
+        higher = [peak for peak in self.found if peak.log_density > value - NO_VALLEY]
+        for peak in sorted(higher, key=lambda peak: _distance(peak, point))[:3]:
+            if (
+                valley_depths(self.density, point[None], [value], peak.location[None], [peak.log_density])[0]
+                < NO_VALLEY
+            ):
                 return False
         return True
 
@@ -83,7 +88,7 @@ class Search:
                 self.bulks[peak] = _bulk(self.density, peak)
             centre, axes, height = self.bulks[peak]
             charts.append(Chart.normal(Frame.triangular(centre, axes, self.density.lower, self.density.upper)))
-            log_masses.append(Peak(centre, axes @ axes.T, height, peak.precision, peak.definite).log_mass)
+            log_masses.append(replace(peak, covariance=axes @ axes.T, log_density=height).log_mass)
         return Mixture(tuple(charts), np.array(log_masses))
 
 
@@ -136,9 +141,15 @@ def _bulk(density: Density, peak: Peak) -> tuple[np.ndarray, np.ndarray, float]:
     """
     peak = _off_poles(density, peak)
     axes = np.linalg.cholesky(peak.covariance)
-    rays = np.vstack([axes.T, -axes.T])
+    ahead, behind = np.split(_reach(density, peak, np.vstack([axes.T, -axes.T])), 2)
+    widths = (ahead + behind) / (2 * np.sqrt(2 * _DROP))
+    return peak.location + axes @ (ahead - behind) / 4, axes * widths, peak.log_density
+
+
+def _reach(density: Density, peak: Peak, rays: np.ndarray) -> np.ndarray:
+    """How far along each of `rays` (2 d, d) the log density has fallen by about `_DROP`, by geometric bisection."""
     inner, outer, reach = np.zeros(len(rays)), np.full(len(rays), np.inf), np.full(len(rays), np.sqrt(2 * _DROP))
-    unsettled, own = np.ones(len(rays), bool), np.tile(np.eye(len(axes), dtype=bool), (2, 1))
+    unsettled, own = np.ones(len(rays), bool), np.tile(np.eye(rays.shape[1], dtype=bool), (2, 1))
     # A ray slides along the other coordinates' bounds, or from a corner it could go nowhere.
     inside = [(peak.location + 9 * limit) / 10 for limit in (density.lower, density.upper)]
     for _ in range(24):
@@ -147,14 +158,10 @@ def _bulk(density: Density, peak: Peak) -> tuple[np.ndarray, np.ndarray, float]:
         drop = peak.log_density - density(np.where(own[rows], probes, probes.clip(*inside)))
         inner[rows], outer[rows] = np.where(drop < _DROP, [reach[rows], outer[rows]], [inner[rows], reach[rows]])
         unsettled[rows] = (np.abs(drop / _DROP - 1.1) > 0.5) & (outer[rows] > 1.5 * inner[rows])
-        bracketed = (inner > 0) & np.isfinite(outer)
-        guess = np.where(
-            bracketed, np.sqrt(inner * np.where(bracketed, outer, 0)), np.where(inner, 3 * inner, outer / 3)
-        )
+        with np.errstate(invalid="ignore"):
+            guess = np.select([inner == 0, outer == np.inf], [outer / 3, 3 * inner], np.sqrt(inner * outer))
         reach = np.where(unsettled, guess, reach)
-    ahead, behind = np.split(reach, 2)
-    widths = (ahead + behind) / (2 * np.sqrt(2 * _DROP))
-    return peak.location + axes @ (ahead - behind) / 4, axes * widths, peak.log_density
+    return reach
 
 
 def _off_poles(density: Density, peak: Peak) -> Peak:

@@ -115,11 +115,9 @@ class SparseGrids:
         z = 5 * np.arctan((points - self.centre) / (5 * self.spread))
         moments = _MOMENTS * np.hstack([z, z**2]) / np.sqrt(z.shape[1])
         integrands = np.column_stack([np.ones(len(z)), moments]) * (ratios * self.mixture.shares[owners])[:, None]
-        edges = np.cumsum(sizes)[:-1]
-        for key, numbers, places, values in zip(
-            keys, nodes, np.split(points, edges), np.split(integrands, edges), strict=True
-        ):
-            self.blocks[key] = _Block(numbers, places, values, np.zeros(len(numbers)))
+        for key, numbers, stop in zip(keys, nodes, np.cumsum(sizes), strict=True):
+            rows = slice(stop - len(numbers), stop)
+            self.blocks[key] = _Block(numbers, points[rows], integrands[rows], np.zeros(len(numbers)))
         self.spent += len(points)
 
     def _absorb(self, chart: int, index: Index) -> None:
