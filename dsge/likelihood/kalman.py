@@ -20,7 +20,7 @@ from dsge.lanes.covariances import unconditional
 from dsge.lanes.threads import share_draws
 from dsge.likelihood._chandrasekhar import chandrasekhar
 from dsge.likelihood._riccati import riccati
-from dsge.solution.moments import split_unit_roots
+from dsge.solution.moments import unit_roots
 
 Array = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -123,9 +123,8 @@ def first_covariance(systems: Systems, rows: Rows, lik_init: int) -> tuple[Array
     diffuse, count = nothing, len(rows)
     if lik_init != 1:
         unit = np.zeros_like(transition[:, count:])
-        for draw, matrix in enumerate(transition[:, count:]):
-            trends = split_unit_roots(matrix)[0]
-            unit[draw] = trends @ trends.T
+        draws, projectors = unit_roots(transition[:, count:])
+        unit[draws] = projectors
         loadings = transition[:, :count] @ unit
         diffuse = loadings @ loadings.mT
         for matrix in transition, impact:

@@ -3,14 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import schur
+from scipy.linalg.lapack import dgees
 
 _UNIT_ROOT = 1 - 1e-6  # a root of at least this modulus has no variance, as in Dynare
 _SCREENING_SQUARINGS = 18  # a power this high falls below one half only if every root is below the bound
 _MAX_DOUBLINGS = 40
-_VANISHED = 1e-9
+_VANISHED = 1e-9  # of a power of A, which enters the variance squared
 _LOADING = 1e-8  # relative to the variable's own row of T
 _NOISE = 1e-12  # relative to all of T
+_REDUNDANT = 1e-14  # the share of a variance that earlier shocks leave unexplained
+_INDEFINITE = 1e-6  # how far L L' may be from a correlation
 
 
 class Process(NamedTuple):
@@ -26,21 +28,25 @@ def stationary_process(policy: np.ndarray, state_rows: np.ndarray, rows: np.ndar
     """The process of the variables in `rows` of [T B], without its unit roots."""
     T, B = np.split(policy[:, rows], [len(state_rows)], axis=2)
     A, C = np.split(policy[:, state_rows], [len(state_rows)], axis=2)
-    for draw in _slow_to_vanish(A):
-        trends, others = split_unit_roots(A[draw])
-        if trends.size:
-            rest = others @ others.T
-            floor = _LOADING * np.abs(T[draw]).max(axis=1) + _NOISE * np.abs(A[draw]).max()
-            drifting = np.abs(T[draw] @ trends).max(axis=1) > floor
-            T[draw, drifting] = B[draw, drifting] = np.nan
-            A[draw], C[draw] = rest @ A[draw] @ rest, rest @ C[draw]
+    draws, unit = unit_roots(A)
+    if len(draws):
+        floor = _LOADING * np.abs(T[draws]).max(axis=2) + _NOISE * np.abs(A[draws]).max(axis=(1, 2))[:, None]
+        draw, row = np.nonzero(~(np.linalg.norm(T[draws] @ unit, axis=2) <= floor))
+        T[draws[draw], row] = B[draws[draw], row] = np.nan
+        rest = np.eye(len(state_rows)) - unit
+        A[draws], C[draws] = rest @ A[draws] @ rest, rest @ C[draws]
     return Process(*map(np.ascontiguousarray, (T, B, A, C)))
 
 
-def split_unit_roots(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Orthonormal bases of the invariant subspace of one matrix's unit roots, and of the directions across it."""
-    _, U, count = schur(A, sort=lambda x, y: x * x + y * y >= _UNIT_ROOT**2, check_finite=False)
-    return U[:, :count], U[:, count:]
+def unit_roots(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The draws that may have unit roots, and for each the orthogonal projector on those roots' invariant subspace."""
+    draws = _slow_to_vanish(A)
+    bases = np.zeros_like(A[draws])
+    for basis, matrix in zip(bases, A[draws], strict=True):
+        # On a few states, SciPy's `schur` spends most of its time around this call.
+        _, count, _, _, U, _, failed = dgees(lambda x, y: x * x + y * y >= _UNIT_ROOT**2, matrix, sort_t=1)
+        basis[:, :count] = np.nan if failed else U[:, :count]
+    return draws, bases @ bases.mT
 
 
 def lyapunov(A: np.ndarray, R: np.ndarray) -> np.ndarray:
@@ -95,10 +101,10 @@ def cholesky(Q: np.ndarray) -> np.ndarray:
     L = np.zeros_like(Q)
     for j in range(Q.shape[1]):
         column = Q[:, j:, j] - (L[:, j:, :j] * L[:, j, None, :j]).sum(axis=2)
-        independent = column[:, 0] > 1e-14 * Q[:, j, j]
+        independent = column[:, 0] > _REDUNDANT * Q[:, j, j]
         L[independent, j:, j] = column[independent] / np.sqrt(column[independent, :1])
     stderr = np.sqrt(np.abs(np.diagonal(Q, axis1=1, axis2=2)))
-    L[~(np.abs(L @ L.mT - Q) <= 1e-6 * stderr[:, :, None] * stderr[:, None, :]).all(axis=(1, 2))] = np.nan
+    L[~(np.abs(L @ L.mT - Q) <= _INDEFINITE * stderr[:, :, None] * stderr[:, None, :]).all(axis=(1, 2))] = np.nan
     return L
 
 

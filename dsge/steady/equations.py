@@ -15,7 +15,7 @@ from dsge.tape.operations import Op
 
 _DYNARE_TOLERANCE = 6.06e-6  # the cube root of the machine precision
 _ROUNDING = 1e-9  # relative to an equation's terms, for equations in large units
-_SOLVED = 1e-13
+_SOLVED = 1e-13  # relative to the terms, too
 _SMALLEST_TERM = 1e-3  # so that an equation whose terms vanish can be nearly met
 
 
@@ -26,8 +26,7 @@ def negligible(residuals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def relative_miss(residuals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """For each draw, the length of the residuals relative to their terms; infinite if one is undefined."""
-    miss = np.linalg.norm(residuals / (sizes + _SMALLEST_TERM), axis=1)
-    return np.where(np.isnan(miss), np.inf, miss)
+    return np.fmin(np.linalg.norm(residuals / (sizes + _SMALLEST_TERM), axis=1), np.inf)
 
 
 class StaticEquations:

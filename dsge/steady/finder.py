@@ -14,9 +14,10 @@ from dsge.steady.unit_roots import pin_free_variables
 from dsge.tape import Graph, Scope, Tape, Value
 from dsge.tape.equations import all_variables
 
-_STILL_REDUNDANT = 1e-9
+_STILL_REDUNDANT = 1e-9  # the relative miss of equations that were set aside
 _SUBSTANTIAL = 1e-6  # the size of terms that are not merely the rounding of a zero
-_UNMET, _ROUNDING = 1e-3, 1e-15
+_UNMET = 1e-3  # of a residual beside its terms, and of those beside their usual size
+_ROUNDING = 1e-15
 
 
 class SteadyStates(NamedTuple):
@@ -102,14 +103,14 @@ class Numerical:
 
     def _attempts(self, equations: StaticEquations, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         anchor, anchored = self._anchor
-        values, found = newton(equations, anchor if anchored else self._guess, parameters, **BRISK)
+        values, found = newton(equations, anchor if anchored else self._guess, parameters, BRISK)
         if self._specification.linear:
             return values, found
         if anchored and not found.all():
             values[~found], found[~found] = continuation(equations, anchor, self._calibration, parameters[~found])
-        for start in (anchor, self._guess):
+        for start in (anchor,) if np.allclose(anchor, self._guess) else (anchor, self._guess):
             if not found.all():
-                values[~found], found[~found] = newton(equations, start, parameters[~found], **PATIENT)
+                values[~found], found[~found] = newton(equations, start, parameters[~found], PATIENT)
         return values, found
 
     @cached_property
@@ -122,7 +123,7 @@ class Numerical:
         """The outcome of the search at the calibration, and whether it is a steady state."""
         equations, given = self._equations, self._calibration[None]
         if self._specification.linear or np.isnan(self._calibration[self._used]).any():
-            point = newton(equations, self._guess, given, **BRISK)[0][0]
+            point = newton(equations, self._guess, given, BRISK)[0][0]
         else:
             point = search(equations, self._guess, given)
         return point, not equations.violated(point[None], given).any()

@@ -1,5 +1,7 @@
 """Damped Newton steps and continuation, for a batch of draws that each go at their own pace."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dsge.steady.equations import StaticEquations, negligible, relative_miss
@@ -7,29 +9,37 @@ from redform.parallel import slices
 
 _SETTLED = 1e-9  # what remains after a relative step this small is rounding
 _SMALLEST_SCALE = 1e-3  # of a variable, so that one at zero can settle
+_USUAL_SCALE = 0.1  # added to a variable when the lengths of steps are compared
 _MAX_LOG_STEP = 3.0
 _SLACK = 2.0  # how much longer the next step may be: insisting on progress at every step loses more draws
-_RIDGE = 1e-13
-_DENSE_ENTRIES = 2**21
+_RIDGE = 1e-13  # rounding, for rows of length one
+_DENSE_ENTRIES = 2**21  # of the Jacobians held in full at once
 _SHORTEST_STRIDE = 2.0**-12
 _MAX_STRIDES = 100
 
-BRISK = {"steps": 9, "halvings": 2}
-"""Effort for a start that should be close."""
-PATIENT = {"steps": 50, "halvings": 8}
+
+class Effort(NamedTuple):
+    steps: int
+    lengths: int
+    """How many lengths of a step are tried, each half the one before."""
+
+
+BRISK = Effort(steps=9, lengths=1)
+"""For a start that should be close. If it is not, a shorter stride of continuation does more than a shorter step."""
+PATIENT = Effort(steps=50, lengths=8)
 
 
 def newton(
-    equations: StaticEquations, start: np.ndarray, parameters: np.ndarray, steps: int, halvings: int
+    equations: StaticEquations, start: np.ndarray, parameters: np.ndarray, effort: Effort
 ) -> tuple[np.ndarray, np.ndarray]:
     """The last point of each draw, and whether it is a solution. `start` is one point, or one for each draw."""
     y = np.array(np.broadcast_to(start, (len(parameters), equations.n)), order="C")
     solved = negligible(*equations.residuals(y, parameters))
     active = np.flatnonzero(~solved)
-    for _ in range(steps):
+    for _ in range(effort.steps):
         if not len(active):
             break
-        y[active], solved[active], moved = _step(equations, y[active], parameters[active], halvings)
+        y[active], solved[active], moved = _step(equations, y[active], parameters[active], effort.lengths)
         active = active[moved & ~solved[active]]
     return y, solved
 
@@ -50,7 +60,7 @@ def continuation(
         goal = np.minimum(reached[active] + stride[active], 1.0)
         length = (goal - reached[active])[:, None]
         given = parameters[active] + (1 - goal[:, None]) * np.nan_to_num(origin - parameters[active])
-        found, solved = newton(equations, _in_logs(y[active], length * slope[active]), given, **BRISK)
+        found, solved = newton(equations, _in_logs(y[active], length * slope[active]), given, BRISK)
         ahead, behind = active[solved], active[~solved]
         slope[ahead] = (found[solved] - y[ahead]) / length[solved]
         y[ahead], reached[ahead] = found[solved], goal[solved]
@@ -59,7 +69,7 @@ def continuation(
 
 
 def _step(
-    equations: StaticEquations, y: np.ndarray, parameters: np.ndarray, halvings: int
+    equations: StaticEquations, y: np.ndarray, parameters: np.ndarray, tries: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Move `y` in place. Returns it, which draws are solved, and which moved and may go on.
 
@@ -73,15 +83,15 @@ def _step(
     if settled.any():
         y[settled] += direction[settled]
         solved[settled] = ~equations.violated(y[settled], parameters[settled]).any(axis=1)
-    scales = np.abs(y) + 100 * _SMALLEST_SCALE
+    scales = np.abs(y) + _USUAL_SCALE
     lengths = np.linalg.norm(direction / scales, axis=1)
     trying = np.flatnonzero(np.isfinite(lengths) & ~settled)
-    for halving in range(halvings):
+    for halving in range(tries):
         if not len(trying):
             break
-        trial, residuals, sizes = _trial(equations, y[trying], direction[trying] / 2**halving, parameters[trying])
+        trial, residuals, sizes, miss = _trial(equations, y[trying], direction[trying] / 2**halving, parameters[trying])
         solved[trying] = exact = negligible(residuals, sizes)
-        good = exact | (relative_miss(residuals, sizes) < relative_miss(entries[trying, -n:], sizes) / 10)
+        good = exact | (miss < relative_miss(entries[trying, -n:], sizes) / 10)
         if len(rest := trying[~good]):
             following = _direction(equations, np.concatenate([entries[rest, :-n], residuals[~good]], axis=1))
             good[~good] = np.linalg.norm(following / scales[rest], axis=1) < _SLACK * lengths[rest]
@@ -92,15 +102,16 @@ def _step(
 
 def _trial(
     equations: StaticEquations, y: np.ndarray, step: np.ndarray, parameters: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The better of the step in levels and in logs, with its residuals and their terms.
+) -> tuple[np.ndarray, ...]:
+    """The better of the step in levels and in logs, with its residuals, their terms and their `relative_miss`.
 
     Many equations are nearly linear in logs, and a step in logs keeps a quantity positive.
     """
     points = np.concatenate([y + step, _in_logs(y, step)])
     residuals, sizes = equations.residuals(points, np.concatenate([parameters, parameters]))
-    chosen = np.arange(len(y)) + len(y) * relative_miss(residuals, sizes).reshape(2, -1).argmin(axis=0)
-    return points[chosen], residuals[chosen], sizes[chosen]
+    miss = relative_miss(residuals, sizes)
+    chosen = np.arange(len(y)) + len(y) * miss.reshape(2, -1).argmin(axis=0)
+    return points[chosen], residuals[chosen], sizes[chosen], miss[chosen]
 
 
 def _in_logs(y: np.ndarray, step: np.ndarray) -> np.ndarray:

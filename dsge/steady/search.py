@@ -12,14 +12,14 @@ _EVALUATIONS = 200
 _RESTARTS = 12
 _RESTART_BUDGET = 30_000  # restarts times the square of a block's size, so that a large hopeless model fails soon
 _CLOSE = 1e-3  # a relative miss from which Newton's method needs no help
-_MET = 1e-8
+_MET = 1e-8  # one at which no other start is tried
 
 
 def search(equations: StaticEquations, guess: np.ndarray, parameters: np.ndarray) -> np.ndarray:
     """A steady state, or failing that the point with the smallest residuals. `parameters` is one row."""
     best, least = guess, np.inf
     for start in _candidates(equations, guess, parameters):
-        found, solved = newton(equations, start, parameters, **PATIENT)
+        found, solved = newton(equations, start, parameters, PATIENT)
         if solved[0]:
             return found[0]
         for point in (start, found[0]):
