@@ -130,7 +130,7 @@ def named_bands(value: Any) -> dict[str, Band]:
     if isinstance(value, Mapping):
         return {name: band(ends) for name, ends in value.items()}
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    item = r"[\s,]*([^=]+?)\s*=\s*(\[[^\]]*\]|[^\s,:]+[\s,:]+[^\s,:]+)"
+    item = r"[\s,]*(.+?)\s*=\s*(\[[^\]]*\]|[^\s,:=]+[\s,:]+[^\s,:=]+)(?![^\s,])"  # a name may hold "=" too
     if re.sub(item, "", text):
         raise ValueError("written as name=lower:upper")
     return {name: band(ends) for name, ends in re.findall(item, text)}

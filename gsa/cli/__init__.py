@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from typing import Annotated
 
@@ -17,6 +18,8 @@ from gsa.cli.table import table
 from gsa.cli.terminal import console, errors
 from redform import __version__
 from redform.errors import InputError
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     help="Which parameters drive a DSGE model's reduced form, and how.",
@@ -58,4 +61,9 @@ def start() -> None:
     """`main`, with the garbage collector set for a process of its own, in which imports are much of the work."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # spares a last pass over every object
-    main()
+    try:
+        main()
+    except SystemExit as exit:
+        if exit.code == _INTERRUPTED:  # all is tidied up by now, and Python would wait for the threads' tasks
+            os._exit(_INTERRUPTED)
+        raise

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.columns import Columns
-from rich.text import Text
 
 from gsa.cli.terminal import console, heading
 
@@ -45,7 +44,7 @@ def show(results: Sequence["Result"]) -> None:
         heading((f"Analysis {number + 1} of {len(results)}. " if len(results) > 1 else "") + first)
         ranges = result.sample.ranges
         if not number or not ranges.equals(results[number - 1].sample.ranges):
-            items = [Text(f"{name}: {_span(result, name)}") for name in ranges.index]
+            items = [f"{name}: {_span(result, name)}" for name in ranges.index]
             console.print(Columns(items, padding=(0, 3), column_first=True), "", soft_wrap=False)
         console.print("\n".join(line for line in lines if line not in said))
         said.update(line for line in lines if line.startswith("Note: "))

@@ -5,15 +5,27 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
+from rich.text import Text
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from redform.parallel import Progress
 
-# Markup is off, so that a name such as [bold] stays text.
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+
+
+class _PlainConsole(Console):
+    """Keeps a user's name as text, even one that looks like markup or holds a terminal's control codes."""
+
+    def __init__(self, stderr: bool = False) -> None:
+        super().__init__(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=stderr)
+
+    def render_str(self, text: str, **settings: Any) -> Text:
+        return super().render_str(text.translate(_CONTROLS), **settings)
+
+
+console, errors = _PlainConsole(), _PlainConsole(stderr=True)
 
 
 def heading(text: str) -> None:

@@ -1,5 +1,7 @@
 """Split one sample in many ways, and test each split."""
 
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from redform.parallel import run, serial_blas, slices
 
 SMALL_GROUP = 10
 """A group of this many draws or fewer is too small for correlations and rules."""
+_MAX_LEVELS = 1000
 _CELLS_A_TASK = 2**20
 _TEST, _ENDS, _PAIR = map(pd.Index, (["d", "p"], ["lower", "upper"], ["group", "first", "second", "r", "p"]))
 
@@ -31,6 +34,8 @@ def mc_filter(
     """Compare the rows of `X` where `keep` is true with the others. An array's columns are named x1, x2, ..."""
     if not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(X, copy=False).rename(columns=lambda position: f"x{position + 1}")
+    if X.columns.has_duplicates:
+        raise InputError(f"Two columns are named '{X.columns[X.columns.duplicated()][0]}'. Rename one.")
     keep = np.asarray(keep)
     if keep.shape != (len(X),) or not np.isin(keep, (0, 1)).all():
         raise InputError(f"`keep` must hold one True or False for each of the {len(X):,} rows, as in `y > 0`.")
@@ -41,19 +46,37 @@ def mc_filter(
 
 def numeric_inputs(X: pd.DataFrame) -> pd.DataFrame:
     """The inputs as filters see them: each level of a categorical one becomes a 0/1 column such as "regime=peg"."""
-    categorical = [name for name, dtype in X.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
-    return (pd.get_dummies(X, columns=categorical, prefix_sep="=") if categorical else X).astype(float)
+    return _with_owners(X)[0]
+
+
+def _with_owners(X: pd.DataFrame) -> tuple[pd.DataFrame, list[Any]]:
+    """`numeric_inputs`, and the input behind each of its columns."""
+    owners = {name: name for name, dtype in X.dtypes.items() if pd.api.types.is_numeric_dtype(dtype)}
+    parts = [X[list(owners)]]
+    for name, column in X.drop(columns=list(owners)).items():
+        if column.nunique() > _MAX_LEVELS:
+            raise InputError(f"'{name}' has {column.nunique():,} categories, and at most {_MAX_LEVELS:,} are filtered.")
+        parts.append(pd.get_dummies(column).rename(columns=partial(_level_name, name, taken=owners)))
+        owners |= dict.fromkeys(parts[-1], name)
+    return pd.concat(parts, axis=1).astype(float), list(owners.values())
+
+
+def _level_name(input: Any, level: Any, taken: Collection[Any]) -> str:
+    """A table may have a column "regime=peg" beside the column "regime"."""
+    name = f"{input}={level}"
+    while name in taken:
+        name += "'"
+    return name
 
 
 class Splitter:
     """Sorts the inputs once, for all splits. Rows with a missing input are never compared."""
 
     def __init__(self, X: pd.DataFrame, chains: np.ndarray | None = None) -> None:
-        numbers = numeric_inputs(X)
+        numbers, self._owners = _with_owners(X)
         self.names, self._x, self._chains = numbers.columns, numbers.to_numpy(), chains
         self._labels = self.names.tolist()
         self._terms = [str(name) if name in X else f"[{name}]" for name in self._labels]
-        self._owners = [name if name in X else _owner(name, X) for name in self._labels]
         self._complete = np.isfinite(self._x).all(axis=1) & X.notna().to_numpy().all(axis=1)
         self._tiles = slices(len(self.names), 1 + _CELLS_A_TASK // max(len(X), 1))
         self._order = np.empty(self._x.T.shape, np.int32)
@@ -109,8 +132,3 @@ class Splitter:
             if abs(r) > cuts.strength and self._owners[i] != self._owners[j]
         ]
         return pd.DataFrame(sorted(pairs, key=lambda pair: -abs(pair[3])), columns=_PAIR)
-
-
-def _owner(level: str, X: pd.DataFrame) -> str:
-    """The categorical input that a 0/1 column stands for."""
-    return max((name for name in X if level.startswith(f"{name}=")), key=lambda name: len(str(name)))

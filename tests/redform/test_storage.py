@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import xarray as xr
 
@@ -46,3 +48,35 @@ def test_newer_formats_and_other_kinds_are_refused(tmp_path):
         storage.read(tmp_path / "f.nc", "chains", 1)
     with pytest.raises(InputError, match="not a redform result"):
         storage.write(xr.DataTree(), tmp_path / "f.nc", "result", 1)
+
+
+def test_files_written_together_change_all_or_none(tmp_path):
+    def rerun(failure=None):
+        folder = storage.OutputFolder(tmp_path)
+        with storage.together():
+            with folder.write("tables/a.csv") as scratch:
+                scratch.write_text("new")
+            folder.prune("tables")
+            if failure:
+                raise failure
+
+    def files():
+        return {file.name: file.read_text() for file in (tmp_path / "tables").iterdir()}
+
+    put(tmp_path, "tables/a.csv", "old")
+    put(tmp_path, "tables/b.csv", "old")
+    with pytest.raises(KeyboardInterrupt):
+        rerun(KeyboardInterrupt)
+    assert files() == {"a.csv": "old", "b.csv": "old"}
+    rerun()
+    assert files() == {"a.csv": "new"}
+
+
+def test_the_scratch_file_of_a_killed_run_goes_but_a_live_ones_stays(tmp_path):
+    with storage.replacing(tmp_path / "live.csv") as live:
+        live.write_text("1")
+        dead = live.with_name(live.name.replace("live", "dead"))
+        dead.write_text("1")
+        os.utime(dead, (0, 0))
+        put(tmp_path, "a.csv", "1")
+    assert {file.name for file in tmp_path.glob("*.csv")} == {"a.csv", "live.csv"}

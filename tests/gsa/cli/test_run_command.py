@@ -10,6 +10,7 @@ import gsa
 from gsa.cli import main
 from gsa.cli.flags import read_flags
 from gsa.mapping.options import Options
+from redform.storage import OutputFolder
 
 
 @pytest.fixture
@@ -25,6 +26,11 @@ def redform(tmp_path, monkeypatch, capsys):
         return printed
 
     return call
+
+
+def contents(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != ".redform-files")
+    return {path: path.read_bytes() for path in files}
 
 
 def test_the_main_job(redform):
@@ -52,6 +58,21 @@ def test_a_rerun_replaces_its_own_files_only(redform, asset_file):
     assert len(gsa.load("out").draws) == 64
 
 
+@pytest.mark.parametrize(
+    "name", ["result.nc", "tables/status.csv", "tables/deciles.csv", "analysis-1/latex/status.tex", "figures/a.png"]
+)
+def test_a_file_in_the_way_is_refused_before_any_draw(redform, asset_file, monkeypatch, name):
+    model = asset_file("dynare_sensitivity(Nsam=30); dynare_sensitivity(Nsam=31);")
+    redform("run", model, "--nograph", "--tex", "--out", "out")
+    with OutputFolder("out").write("figures/a.png") as figure:
+        figure.write_text("ours")
+    Path("out", name).write_text("mine")
+    before = contents("out")
+    monkeypatch.delattr("gsa.mapping.sampling.draw_sample")
+    assert name in redform("run", model, "--tex", "--out", "out", fails=True)
+    assert contents("out") == before
+
+
 def test_the_analyses_of_an_earlier_run_do_not_linger(redform, asset_file):
     commands = "".join(f"dynare_sensitivity(Nsam={count});" for count in (30, 31, 32))
     redform("run", asset_file(commands), "--nograph", "--tex", "--out", "out")
@@ -62,19 +83,20 @@ def test_the_analyses_of_an_earlier_run_do_not_linger(redform, asset_file):
     assert "no sample to reuse" in redform("run", asset_file(), "--load_stab", "--Nsam=30", "--out", "out", fails=True)
 
 
-def test_a_full_disk_is_one_message_and_loses_nothing(redform, asset_file):
+@pytest.mark.parametrize("room", [150_000, 3_000_000], ids=["for nothing", "for all but the report"])
+def test_a_full_disk_is_one_message_and_loses_nothing(redform, asset_file, room):
     resource, model = pytest.importorskip("resource"), asset_file()
     redform("run", model, "--Nsam", 32, "--nograph", "--out", "out")
-    before = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    before = contents("out")
     done = subprocess.run(
-        [sys.executable, "-c", "from gsa.cli import start; start()", "run", model, "--nograph", "--out", "out"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000)),
+        [sys.executable, "-c", "from gsa.cli import start; start()", "run", model, "--Nsam=64", "--out", "out"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
         capture_output=True,
         text=True,
         check=False,
     )
     assert done.returncode == 1 and "No room to write" in done.stderr and "Traceback" not in done.stderr
-    assert before == {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    assert contents("out") == before
 
 
 def test_an_edited_example_is_not_overwritten(redform):
@@ -114,13 +136,13 @@ def test_spellings_of_flags(line):
 
 def test_a_table_with_names_that_look_like_code(redform):
     x = np.random.default_rng(0).uniform(-1, 1, (500, 2))
-    names = ["=1+1", "[bold]../$x", "<script>y"]
+    names = ["=1+1", "[bold]../$x\x1b[2J", "<script>=y"]
     table = pd.DataFrame(np.c_[x, x[:, 0] + 2 * x[:, 1]], columns=names)
     table.to_csv("runs.csv", sep=";", decimal=",", index=False)
-    printed = redform("table", "runs.csv", "--outputs", names[2], "--threshold", "0:inf", "--out", "out")
-    assert "[bold]../$x" in printed
+    printed = redform("table", "runs.csv", "--outputs", names[2], "--filter", f"{names[2]}=0:inf", "--out", "out")
+    assert "[bold]../$x" in printed and "\x1b" not in printed and "<script>=y in (0, inf)" in printed
     assert gsa.load("out").first_order.loc[names[2]].tolist() == pytest.approx([0.2, 0.8], abs=0.05)
-    assert "<script>y" not in Path("out/report.html").read_text()
+    assert "<script>=y" not in Path("out/report.html").read_text()
     assert ",=1+1" not in Path("out/tables/first_order.csv").read_text()
     assert {path.name for path in Path().iterdir()} == {"runs.csv", "out"}
 

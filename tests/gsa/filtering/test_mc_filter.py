@@ -110,3 +110,25 @@ def test_deciles_compare_the_first_with_the_tenth():
     expected = stats.ks_2samp(x["c"][y <= ascending[20]], x["c"][y > ascending[184]]).statistic
     assert found.smirnov.loc["c", "d"] == pytest.approx(expected)
     assert found.kept[0] == "b" and "a" not in found.kept
+
+
+def test_a_column_may_be_named_like_a_level():
+    x = pd.DataFrame({"regime": ["peg", "float"] * 50, "regime=peg": uniform(100, 1)[:, 0]})
+    found = gsa.mc_filter(x, x["regime=peg"] > 0.5)
+    assert found.significant["d"].to_dict() == {"regime=peg": 1}
+    assert len(set(found.smirnov.index)) == 3
+
+
+def test_row_labels_are_refused_as_categories():
+    x = pd.DataFrame({"run": [f"run {i}" for i in range(5000)]})
+    with pytest.raises(InputError, match="5,000 categories"):
+        gsa.mc_filter(x, np.arange(5000) < 100)
+
+
+def test_outputs_that_split_alike_keep_their_own_names_and_deciles():
+    x = pd.DataFrame(uniform(400, 2), columns=["a", "b"])
+    y = {"y": x["a"] - 0.5, "thrice": 3 * x["a"] - 1.5, "low a": -1 - x["a"], "low b": -1 - x["b"], "z": x["b"] - 0.5}
+    found = gsa.analyze_table(x.assign(**y), list(y), threshold=(0, np.inf), order=1)
+    assert {f.output: f.inside for f in found.filters.values()} == {name: (v > 0).sum() for name, v in y.items()}
+    assert [found.filters[f"{name} in (0, inf)"].rule.text for name in ("thrice", "z")] == ["a > 0.5", "b > 0.5"]
+    assert {name: deciles.kept[0] for name, deciles in found.deciles.items()} == {"low a": "a", "low b": "b"}

@@ -7,6 +7,7 @@ import pytest
 import dsge
 import gsa
 from gsa.mapping import solving
+from gsa.results import tables
 from redform.errors import InputError
 
 DATA = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["p", "w"])
@@ -14,7 +15,7 @@ DATA = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["p",
 
 def assert_same(one, other):
     assert repr(one) == repr(other)
-    assert one.tables().keys() == other.tables().keys()
+    assert one.tables().keys() == other.tables().keys() <= set(tables.NAMES)
     for name, table in one.tables().items():
         pd.testing.assert_frame_equal(table, other.tables()[name], check_exact=True, check_index_type=False)
     for name in ("draws", "outputs", "catalogue"):
@@ -43,8 +44,8 @@ def test_a_saved_result_opens_whole(asset, tmp_path, options):
 
 def test_a_saved_table_keeps_its_categories(tmp_path):
     x = np.random.default_rng(0).random(100)
-    frame = pd.DataFrame({"x/y": x, "regime": ["peg", "float", None, "peg"] * 25, "y": x**2})
-    result = gsa.analyze_table(frame, "y", threshold=(0, 0.5))
+    frame = pd.DataFrame({"x/y": x, "self": ["peg", "float", None, "peg"] * 25, "y": x**2})
+    result = gsa.analyze_table(frame, "y", threshold=(0, 0.5), rng=np.random.default_rng(1))
     result.save(tmp_path)
     assert_same(result, gsa.load(tmp_path))
 
