@@ -1,6 +1,8 @@
 """`redform chains`: Monte Carlo errors and effective sample sizes of anyone's draws."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from math import floor, log10
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from samplers.diagnostics.files import DrawsFile
     from samplers.diagnostics.sample import Sample
 
+_TABLE = "monte_carlo_error.csv"
 _PANELS = 12
 _MOST_PLOTTED = 120
 
@@ -102,21 +105,27 @@ def _write(sample: "Sample", summary: "pd.DataFrame", out: Path) -> None:
     import numpy as np
 
     from redform.parallel import slices
+    from redform.storage import OutputFolder, together
     from redform.tables import write_csv
     from samplers import plots
 
-    def save(axes: Any, name: str) -> None:
-        figure = np.ravel(axes)[0].figure
-        figure.savefig(out / f"{name}.png", dpi=120)
-        plt.close(figure)
-
-    write_csv(summary, out / "monte_carlo_error.csv")
-    names = sample.names[:_MOST_PLOTTED]
-    for page, rows in enumerate(slices(len(names), _PANELS), 1):
-        for plot in (plots.traces, plots.autocorrelations, plots.densities):
-            save(plot(sample, names[rows]), f"{plot.__name__}_{page}")
+    names, folder = sample.names[:_MOST_PLOTTED], OutputFolder(out)
+    drawings: dict[str, Callable[[], Any]] = {
+        f"{plot.__name__}_{page}.png": partial(plot, sample, names[rows])
+        for page, rows in enumerate(slices(len(names), _PANELS), 1)
+        for plot in (plots.traces, plots.autocorrelations, plots.densities)
+    }
     if len(slowest := list(summary.ess.dropna().nsmallest(4).index)) > 1:
-        save(plots.cross_correlations(sample, slowest), "cross_correlations")
-        save(plots.confidence_ellipse(sample, (slowest[0], slowest[1])), "confidence_ellipse")
+        drawings["cross_correlations.png"] = partial(plots.cross_correlations, sample, slowest)
+        drawings["confidence_ellipse.png"] = partial(plots.confidence_ellipse, sample, (slowest[0], slowest[1]))
+    folder.check(_TABLE, *drawings)
+    with together():
+        with folder.write(_TABLE) as path:
+            write_csv(summary, path)
+        for name, draw in drawings.items():
+            figure = np.ravel(draw())[0].figure
+            with folder.write(name) as path:
+                figure.savefig(path, dpi=120)
+            plt.close(figure)
     cut = f" The plots show the first {len(names)} parameters." if len(names) < len(sample.names) else ""
     console.print(f"\nThe table and plots are in {out}.{cut}")

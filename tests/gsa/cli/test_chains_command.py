@@ -86,6 +86,22 @@ def test_an_interrupted_chain_keeps_its_draws(tmp_path):
     assert len(list(tmp_path.glob("out/*.png"))) == 5
 
 
+@pytest.mark.parametrize("name", ["monte_carlo_error.csv", "traces_1.png"])
+def test_a_users_file_is_not_overwritten(name, tmp_path):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match=f"{name} was not written by redform"):
+        run(*numpy_file(tmp_path), "--out", tmp_path)
+    assert {file.name for file in tmp_path.iterdir()} == {name, "d.npy"}
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_files_are_joined_by_the_names_of_their_columns(summary, tmp_path):
+    TABLE[:200].to_csv(tmp_path / "1.csv", index=False)
+    TABLE[["b", "a"]][200:350].to_csv(tmp_path / "2.csv", index=False)
+    found = summary(tmp_path / "1.csv", tmp_path / "2.csv", "--burn-in", 20)
+    assert found["mean"].tolist() == pytest.approx(np.vstack([DRAWS[0, 20:], DRAWS[1, 20:150]]).mean(axis=0))
+
+
 def test_chains_without_a_known_label_are_not_run_together(summary, tmp_path):
     TABLE.assign(run=LABELS["Chain"], draw=LABELS[".iteration"]).to_csv(tmp_path / "d.csv", index=False)
     with pytest.raises(InputError, match="'draw' repeats.*--chain"):

@@ -25,6 +25,11 @@ def test_densities_respect_the_weights(chains):
     assert prior.get_ydata() == pytest.approx(stats.norm.pdf(prior.get_xdata(), 0, 5))
 
 
+def test_a_density_with_heavy_tails_keeps_its_peak(chains):
+    x, y = plots.densities(np.random.default_rng(0).standard_cauchy(200_000))[0, 0].lines[0].get_data()
+    assert y == pytest.approx(stats.cauchy.pdf(x), abs=0.01)
+
+
 def test_traces_show_every_mode(chains):
     assert {round(line.get_ydata().mean()) for line in plots.traces(chains)[0, 0].lines} == {0, 8}
 

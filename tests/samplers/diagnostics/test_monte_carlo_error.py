@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -158,6 +160,18 @@ def test_r_hat_and_correlations_against_other_libraries():
     assert samplers.r_hat(x) == pytest.approx([float(arviz.rhat(x[..., i])) for i in range(2)])
     assert samplers.autocorrelation(x[0, :, 0], 30) == pytest.approx(acf(x[0, :, 0], True, 30))
     assert samplers.cross_correlation(x[0], 5)[:, 0, 1] == pytest.approx(ccf(x[0, :, 1], x[0, :, 0])[:6])
+
+
+@pytest.mark.parametrize(("chains", "draws"), [(3, 20_000), (50, 10)])
+def test_r_hat_ranks_tied_draws_as_arviz_does(chains, draws):
+    arviz = pytest.importorskip("arviz")
+    x = np.round(autoregression(chains, draws, 2, 0.8) * np.linspace(1, 2, chains)[:, None, None] + [0, 0.3])
+    with warnings.catch_warnings(action="ignore"):  # of more chains than draws
+        assert samplers.r_hat(x) == pytest.approx([float(arviz.rhat(x[..., i])) for i in range(2)])
+
+
+def test_r_hat_of_chains_that_are_stuck_apart_is_infinite():
+    assert samplers.r_hat(np.arange(3.0)[:, None, None] * np.ones((3, 20, 1))) == np.inf
 
 
 def test_functions_of_the_draws():
