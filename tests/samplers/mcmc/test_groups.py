@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import samplers
+from samplers import density
 from samplers.mcmc import groups
 
 MODES = np.array([[-6.0] * 9, [6.0] * 9])
@@ -77,6 +78,15 @@ def test_a_density_meets_other_threads_only_if_allowed(threads, callers, monkeyp
 
     samplers.metropolis(watched, START, 30, 0, threads=threads)
     assert len(seen) == callers
+
+
+@pytest.mark.parametrize(("seconds_a_row", "all_sent"), [(0, False), (1, True)])
+def test_a_batch_is_sent_only_if_it_repays_the_journey(seconds_a_row, all_sent, monkeypatch):
+    monkeypatch.setattr(density, "_timed", lambda function, x: (function(x), seconds_a_row * len(x)))
+    with ThreadPoolExecutor(1) as executor:
+        elsewhere = density.Density(lambda x: np.full(len(x), threading.get_ident()), 9, executor=executor)
+        sent = [(elsewhere(START) != threading.get_ident()).all() for _ in range(3)]
+    assert sent == [True, all_sent, all_sent]
 
 
 def test_an_error_on_a_worker_reaches_the_caller():
