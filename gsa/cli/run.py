@@ -47,7 +47,8 @@ def run(
     file, overrides = model_and_overrides(words, Options)
 
     from gsa.mapping import checkpoints
-    from gsa.mapping.commands import CHECKPOINTS, plan, run_file
+    from gsa.mapping.commands import CHECKPOINTS, run_file
+    from gsa.mapping.planning import plan
 
     out = output_folder(out, file)
     with progress_bars() as progress, executor_at(scheduler) as executor:

@@ -1,6 +1,5 @@
 """Find the mode and the posterior draws that an analysis asks for: redform's, or those that Dynare saved."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +11,30 @@ import samplers
 from redform.errors import InputError, require_known
 
 
-@dataclass(frozen=True)
+def names_own_mode(mode_file: str, model: "dsge.Model") -> bool:
+    """Whether this is the file that Dynare's estimation of the model would write."""
+    return Path(mode_file).stem == f"{model.name}_mode"
+
+
 class PosteriorSource:
-    model: "dsge.Model"
-    estimate: Any
-    """A `dsge.Estimate`, `samplers.Chains`, the folder of either (ours or Dynare's), or None."""
-    mode_file: str | None
+    """`estimate` is a `dsge.Estimate`, `samplers.Chains`, the path of either (ours or Dynare's), or None."""
+
+    def __init__(self, model: "dsge.Model", estimate: Any = None, mode_file: str | None = None) -> None:
+        if isinstance(estimate, str | Path) and dsge.has_estimate(estimate):
+            estimate = dsge.load_estimate(estimate, model)  # which refuses that of a changed model
+        self.model, self.estimate, self.mode_file = model, estimate, mode_file
 
     @property
     def has_mode(self) -> bool:
-        return self.mode_file is not None or getattr(self.estimate, "mode", None) is not None
+        is_dynares_folder = isinstance(self.estimate, str | Path) and Path(self.estimate).is_dir()
+        return is_dynares_folder or self.mode_file is not None or getattr(self.estimate, "mode", None) is not None
 
     def mode(self) -> "dsge.Mode":
-        """`mode_file`, unless it names the file that Dynare's estimation would just have written."""
+        """`mode_file`, unless the estimate stands in for it."""
         from dsge.estimation.saved import find_file
 
         found = getattr(self.estimate, "mode", None)
-        if self.mode_file and not (found and Path(self.mode_file).stem == f"{self.model.name}_mode"):
+        if self.mode_file and not (found and names_own_mode(self.mode_file, self.model)):
             if not (file := find_file(self.mode_file, self.model) or Path(self.mode_file)).exists():
                 raise InputError(f"There is no mode_file {self.mode_file}. Check the name, or run `redform estimate`.")
             return dsge.read_mode(file, self.model.priors.names)

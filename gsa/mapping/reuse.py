@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from dsge import Model
 
 Saved = Result | str | Path
+LOAD_OPTIONS = ("load_stab", "load_redform", "load_rmse")
 _FIXED_BY_KIND = ("pprior", "ppost", "posterior_ranges")
 
 
@@ -22,7 +23,7 @@ def earlier_result(model: "Model", options: Options, saved: Sequence[Saved]) -> 
     Options that shape the sample must agree where they are stated now. As in Dynare, stab=0 also reads a saved
     sample; here it draws a new one if there is none.
     """
-    asked = [name for name in ("load_stab", "load_redform", "load_rmse") if getattr(options, name)]
+    asked = [name for name in LOAD_OPTIONS if getattr(options, name)]
     if not asked and options.stab:
         return None
     reason = "no result was saved"

@@ -91,7 +91,7 @@ def _over_the_prior(job: Job) -> Job:
     return replace(
         job,
         options=options,
-        sample=sampling.draw_sample(job.model, options, PosteriorSource(job.model, None, None), job.seed),
+        sample=sampling.draw_sample(job.model, options, PosteriorSource(job.model), job.seed),
         posterior=job.posterior if options.likelihood else None,
         earlier=None,
         checkpoints=Checkpoints(None, ""),

@@ -38,6 +38,11 @@ def unreliable(anova: "Anova") -> pd.Series:
     return (anova.r2 < _POOR_FIT) | (_margins(anova) > _WIDE_MARGIN)
 
 
+def r2_text(r2: float) -> str:
+    """Rounded down, so that no fit passes for perfect."""
+    return f"{np.floor(1000 * r2) / 1000:.3f}" if r2 > -10 else f"{r2:.2g}"
+
+
 def sentences(anova: "Anova") -> Iterator[tuple[str, str]]:
     """Each output that varies, and its sentence. Where a few draws carry the variance, the logarithm's shares lead."""
     in_levels, in_logs = leading(anova.ranking), {} if anova.dependent else leading(anova.log_first_order, 3)
@@ -94,8 +99,7 @@ def _interaction(pairs: np.ndarray, inputs: list[str]) -> str:
 
 
 def _quality(r2: float, scale: str, margin: float) -> str:
-    """Each number is rounded against the fit."""
-    text = f"Out-of-sample R² {np.floor(1000 * r2) / 1000:.3f}" + ("" if scale == "raw" else f" (fitted as {scale})")
+    text = f"Out-of-sample R² {r2_text(r2)}" + ("" if scale == "raw" else f" (fitted as {scale})")
     return text + (f", shares within ±{np.ceil(100 * margin):.0f}%" if margin > 0 else "")
 
 

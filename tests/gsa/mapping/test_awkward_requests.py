@@ -96,3 +96,9 @@ def test_python_arguments_of_another_type(asset):
         gsa.sensitivity(asset(), outputs=["p vs e"])
     with pytest.raises(InputError, match="Two columns are named 'a'"):
         gsa.analyze_table(DRAWS[["a", "a", "rho"]], "rho")
+
+
+def test_too_many_values_are_refused_whatever_makes_the_sample_large(asset, monkeypatch):
+    monkeypatch.setattr("gsa.mapping.outputs.MAX_VALUES", 100)
+    with pytest.raises(InputError, match="at 60 draws are more than 100 values"):
+        gsa.sensitivity(asset(), Nsam=2, morris=1)

@@ -4,6 +4,7 @@ import pytest
 
 import dsge
 import gsa
+from redform.errors import InputError
 
 ESTIMATION = "varobs p w; estimation(datafile='data.csv');"
 
@@ -83,3 +84,14 @@ def test_a_fault_in_a_later_command_stops_the_first(asset, monkeypatch):
     monkeypatch.delattr(dsge.Model, "solve")
     with pytest.raises(dsge.ModelError, match=r"line 12.*Did you mean 'redform'"):
         gsa.run_file(model)
+
+
+def test_an_estimates_folder_serves_like_the_estimate_and_only_for_its_model(asset, tmp_path):
+    model = asset(ESTIMATION)
+    estimate = dsge.estimate(model, method="mode")
+    estimate.save(tmp_path / "saved")
+    settings = {"estimate": tmp_path / "saved", "neighborhood_width": 0.01, "Nsam": 32, "redform": 0}
+    centre = gsa.sensitivity(model, **settings).draws.mean()
+    assert centre.to_dict() == pytest.approx(estimate.mode.point.to_dict(), rel=1e-3)
+    with pytest.raises(InputError, match="changed"):
+        gsa.sensitivity(asset(f"shocks; var u; stderr 2; end; {ESTIMATION}"), **settings)
