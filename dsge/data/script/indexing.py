@@ -25,7 +25,10 @@ def put(array: Array, indices: list[Index], values: Array) -> Array:
     """`array` after array(indices) = values: changed in place, unless it has to grow. Empty values delete."""
     if values.shape == (0, 0):
         return _delete(array, indices)
-    array = array.astype(float, copy=False)
+    if array.shape == (0, 0):
+        array = array.astype(values.dtype)
+    if array.dtype == bool and np.isnan(values).any():  # a mask stays a mask
+        raise ValueError("NaN is neither true nor false")
     return _put_block(array, indices, values) if len(indices) == 2 else _put_along(array, indices[0], values)
 
 
@@ -61,7 +64,7 @@ def _grown(array: Array, rows: int, columns: int) -> Array:
     if shape == array.shape:
         return array
     require_small(*shape)
-    grown = np.zeros(shape)
+    grown = np.zeros(shape, array.dtype)
     grown[: len(array), : array.shape[1]] = array
     return grown
 

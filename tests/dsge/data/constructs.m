@@ -51,3 +51,4 @@ kept = v; alias = kept; alias(1) = 0; turned = kept'; turned(2) = 0;
 reversed = v; reversed(:) = reversed(end:-1:1);
 fortran = [1D2 -2.5d-1 # Octave's remark
   3 4];
+mask = v > 1; mask(end) = 0; new_mask(1, :) = v > 0; unmasked = [v(mask) v(new_mask)];
