@@ -1,35 +1,76 @@
-"""CPU time to read and to load a model, first in a fresh process and then again.
+"""CPU time to read models, tables and data scripts, each at two sizes.
 
-Run: python benchmarks/reading.py [MODEL.mod ...]
+Run: python benchmarks/reading.py
 """
 
-import sys
+import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 import dsge
+from dsge.data.reading import read_data
 from dsge.loading import read
 from dsge.model import Model
+from redform.tables import read_table
 
 
-def milliseconds(work, *arguments):
-    start = time.process_time()
-    result = work(*arguments)
-    return 1000 * (time.process_time() - start), result
+def milliseconds(work, repeats=3):
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return f"{1000 * min(times):,.0f} ms"
 
 
-def main():
-    defaults = [
-        *map(dsge.examples.path, ["lubik_schorfheide", "smets_wouters"]),
-        Path(__file__).with_name("many_countries.mod"),
-    ]
-    print(f"{'model':28} {'variables':>9} {'first read':>12} {'read again':>12} {'derivatives':>12}")
-    for path in map(Path, sys.argv[1:] or defaults):
-        first, specification = milliseconds(read, path)
-        again = min(milliseconds(read, path)[0] for _ in range(5))
-        building = min(milliseconds(Model, specification)[0] for _ in range(3))
-        print(f"{path.stem:28} {len(specification.variables):9} {first:9.0f} ms {again:9.0f} ms {building:9.0f} ms")
+def models():
+    countries = Path(__file__).with_name("many_countries.mod")
+    cases = [(dsge.examples.path(name), {}) for name in ("lubik_schorfheide", "smets_wouters")]
+    cases += [(countries, {"countries": count}) for count in (25, 71)]
+    print("| Model | Variables | Read | Derivatives |")
+    for path, defines in cases:
+        work = partial(read, path, defines=defines)
+        specification = work()
+        building = milliseconds(partial(Model, specification))
+        print(f"| `{path.name}` | {len(specification.variables)} | {milliseconds(work)} | {building} |")
+
+
+def write_script(frame, path):
+    np.savetxt(path, frame, "%.6f", header="data = [", footer="];\ny = data(:, 1);", comments="")
+
+
+FILES = [
+    ("CSV", "t.csv", 500_000, lambda frame, path: frame.to_csv(path, index=False)),
+    ("CSV with decimal commas", "t.csv", 500_000, lambda frame, path: frame.to_csv(path, sep=";", decimal=",")),
+    ("CSV with quoted labels", "t.csv", 500_000, lambda frame, path: frame.assign(kind="low").to_csv(path, quoting=2)),
+    ("Workbook", "t.xlsx", 40_000, lambda frame, path: frame.to_excel(path, index=False)),
+    ("Data script", "t.m", 50_000, write_script),
+]
+
+
+def files(folder):
+    print("| File | Rows | Read | A tenth of the rows | pandas |")
+    for title, name, rows, write in FILES:
+        frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 12))).add_prefix("x")
+        path, times = folder / name, []
+        work = partial(read_data, path, ["y"]) if path.suffix == ".m" else partial(read_table, path)
+        for part in frame[: rows // 10], frame:
+            write(part, path)
+            times.append(milliseconds(work))
+        options = {"sep": ";", "decimal": ","} if "commas" in title else {}
+        peers = {
+            ".csv": partial(pd.read_csv, path, **options),
+            ".xlsx": partial(pd.read_excel, path, engine="calamine"),
+        }
+        peer = milliseconds(peers[path.suffix]) if path.suffix in peers else ""
+        print(f"| {title} | {rows:,} | {times[1]} | {times[0]} | {peer} |")
 
 
 if __name__ == "__main__":
-    main()
+    models()
+    with tempfile.TemporaryDirectory() as scratch:
+        files(Path(scratch))
