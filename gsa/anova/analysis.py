@@ -39,8 +39,8 @@ def analyse(task: tuple[Sample, Settings, Floats]) -> list[Analysis]:
         analyses = (_additive_in_logs if settings.scale == "log" else _additive)(
             sample, sample.fitter, settings, outputs
         )
-    heavy = tail_weight(outputs) > 0.5
-    return [replace(each, heavy_tailed=True) if flag else each for each, flag in zip(analyses, heavy, strict=True)]
+    pairs = zip(analyses, outputs, strict=True)
+    return [replace(each, heavy_tailed=True) if tail_weight(y) > 0.5 else each for each, y in pairs]
 
 
 def _searched(sample: Sample, dictionary: Dictionary, settings: Settings, y: Floats) -> Analysis:
@@ -86,7 +86,7 @@ def _additive_in_logs(sample: Sample, backfitter: Backfitter, settings: Settings
 
 
 def _finish(fit: Fit, y: Floats, sample: Sample, settings: Settings) -> Analysis:
-    parts, variances = decompose(fit.model, sample)
+    parts, variances = decompose(fit.model, sample, settings.groups)
     if sample.dependent:
         return Analysis(parts, fit.band, term_indices(fit, y, parts, settings))
     return Analysis(parts, fit.band, independent_indices(fit, parts, variances, sample, settings))
@@ -97,7 +97,7 @@ def _with_logs(analysis: Analysis, log: Log | None, logged: tuple[Model, float] 
     if logged is None or sample.dependent:
         return replace(analysis, log=log)
     variances = decompose(logged[0], sample)[1]
-    shares = np.array([variances.first, variances.total]) / (variances.whole + logged[1])
+    shares = np.array([variances.first, variances.total]) / (variances.closed[0] + logged[1])
     return replace(analysis, log=log, log_indices=shares)
 
 

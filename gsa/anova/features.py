@@ -1,19 +1,21 @@
 """The functions of one input that models are built from, and their values at a set of points."""
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 from scipy.special import eval_hermitenorm, ndtri
 
-from gsa.anova import _kernels
+from gsa.anova import _splines
 from gsa.anova.arrays import Floats, Integers
 from gsa.anova.axes import DEGREE, EXACT_DEGREE, Axes
 
 
-class Kind(IntEnum):
-    """A feature is an input, a kind and a number, its place. s is the input's coordinate."""
+class Kind:
+    """A feature is an input, a kind and a number, its place. s is the input's coordinate.
+
+    These are plain integers, because NumPy takes ten times as long to compare an array with an enum.
+    """
 
     POLYNOMIAL = 0  # orthonormal, of degree `place`
     STRAIGHT = 1  # x itself, where s is bent. If `place` is 1, it goes on along its tangent in s beyond the sample
@@ -55,7 +57,7 @@ _SHAPES = {
 
 def shape(kind: int, s: Floats, place: float | Floats) -> Floats:
     """The feature before it is centred and scaled."""
-    return _SHAPES[Kind(kind)](s, place)
+    return _SHAPES[kind](s, place)
 
 
 @dataclass(frozen=True)
@@ -189,7 +191,7 @@ class Points:
         if len(bending) > 1:
             values = values[: len(bending)]
             values, bends = np.ascontiguousarray(values, out.dtype), (bending @ values).astype(out.dtype, copy=False)
-            _kernels.add_splines(self.cells[0][i], self._spline_weights[i], values, bends, out)
+            _splines.add_splines(self.cells[0][i], self._spline_weights[i], values, bends, out)
 
     @cached_property
     def _spline_weights(self) -> Floats:

@@ -147,9 +147,10 @@ class _Job:
         return Axes.of(x, self.levels, supports(self.laws), PROBE_DEGREE if self.settings.order == 1 else DEGREE)
 
     def _tiles(self, sample: Sample, y: Floats) -> Iterator[list[Analysis]]:
-        size = (
-            min(128, 2**23 // (len(self.x) * y.shape[1])) if self.settings.order == 1 else min(4, 2**14 // y.shape[1])
-        )
+        """Splines are fitted to a tile at once. Searches go one by one, but a remote task must repay its sample."""
+        size = min(128, 2**23 // (len(self.x) * y.shape[1]))
+        if self.settings.order > 1:
+            size = 1 if self.executor is None else min(16, 2**15 // y.shape[1])
         tasks = ((sample, self.settings, y[tile]) for tile in parallel.slices(len(y), max(size, 1)))
         return parallel.run(analyse, tasks, self.executor)
 

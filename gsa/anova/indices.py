@@ -1,20 +1,18 @@
 """Indices from a fit, with their confidence intervals. Inputs are independent, except in `term_indices`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from gsa.anova.arrays import Floats
-from gsa.anova.decomposition import Components, Decomposition, Variances
+from gsa.anova.arrays import Floats, Integers, Mask
+from gsa.anova.decomposition import Decomposition, Variances
 from gsa.anova.intervals import Shares
 from gsa.anova.model import Fit, Model
 from gsa.anova.sample import Sample, Settings
 from gsa.anova.sdp.backfit import Additive, Backfitter
 from gsa.dependence import term_shares
-from redform.parallel import slices
+from redform.compiled import kernel
 
-_CHUNK = 4096
 _PAIRS = 6  # the largest pairs get standard errors of their own; the rest borrow from the last of them
 _NEGLIGIBLE = 1e-6
 
@@ -39,43 +37,49 @@ class Indices:
         return cls(*(np.full(shape, np.nan) for shape in shapes), np.nan)  # type: ignore[call-arg, arg-type]
 
 
-def decompose(model: Model, sample: Sample) -> tuple[Decomposition, Variances]:
+def decompose(model: Model, sample: Sample, groups: Mask | None = None) -> tuple[Decomposition, Variances]:
     table = sample.nodes.table(model.features)
     weights = sample.quadrature.weights_for(model.features, sample.nodes.s)
     parts = Decomposition.of(model, table, weights)
-    return parts, Variances(parts, table, weights)
+    return parts, parts.variances(table, weights, _sets(len(parts), groups))
+
+
+def _sets(inputs: int, groups: Mask | None) -> Mask:
+    """All inputs, then those of each group, then those outside each group."""
+    everything = np.ones((1, inputs), bool)
+    return everything if groups is None or not len(groups) else np.concatenate([everything, groups, ~groups])
 
 
 def independent_indices(
     fit: Fit, parts: Decomposition, variances: Variances, sample: Sample, settings: Settings
 ) -> Indices:
-    d, groups = len(parts), settings.groups
-    upper = np.triu(variances.pairs).ravel()
-    largest = [divmod(k, d) for k in np.argsort(-upper, kind="stable")[:_PAIRS] if upper[k] > 0]
-
-    def components(at: Components) -> tuple[Floats, ...]:
-        fitted = at.centred()
-        pairs = [np.einsum("fn,fn->n", *at.pair_factors(i, j)) for i, j in largest]
-        closed, totals = [at.closed(each) for each in groups], [fitted - at.closed(~each) for each in groups]
-        return fitted, at.main(), at.total(), *(np.reshape(rows, (-1, len(fitted))) for rows in (pairs, closed, totals))
-
-    fitted, mains, totals, pairs, group_closed, group_totals = _on_sample(components, parts, fit.table)
-    shares = Shares(np.array(variances.whole), fitted, fit.residuals, fit.errors, sample.sampling, settings.confidence)
-    first = shares.estimate(variances.first, mains)
-    total = shares.estimate_total(variances.total, totals, first, fit.hidden + np.zeros(d))
-    group_first = group_total = first[:, :0]
-    if len(groups):
-        group_first = shares.estimate(np.array([variances.closed(each) for each in groups]), group_closed)
-        outside, hidden = np.array([variances.closed(~each) for each in groups]), np.max(groups * fit.hidden, axis=1)
-        group_total = shares.estimate_total(variances.whole - outside, group_totals, group_first, hidden)
+    d, groups, g = len(parts), settings.groups, len(settings.groups)
+    largest = _largest_pairs(variances.pairs)
+    values = parts.on_sample(fit.table, largest, _sets(d, groups))
+    known = np.concatenate([variances.first, variances.pairs[*largest.T], variances.total, variances.closed])
+    start, whole = d + len(largest), 2 * d + len(largest)  # the rows of the first total effect, and of the whole fit
+    totals = np.zeros(len(known), bool)
+    totals[start:whole] = totals[whole + 1 + g :] = True
+    if g:
+        values[-g:], known[-g:] = values[whole] - values[-g:], known[whole] - known[-g:]
+    shares = Shares(
+        known[whole, None], values[whole, None], fit.residuals[None], fit.errors[None], sample.sampling,
+        settings.confidence,
+    )  # fmt: skip
+    found = shares.estimate(known[None], values[None], totals)
+    first, group_first = found[..., :d], found[..., whole + 1 : whole + 1 + g]
+    total, group_total = shares.widen_total(found[..., start:whole], first, fit.hidden), group_first
+    if g:
+        group_total = shares.widen_total(found[..., -g:], group_first, np.max(groups * fit.hidden, axis=1))
     if settings.order == 1:
         total, group_total = shares.additive_total(total), shares.additive_total(group_total)
-    measured = shares.estimate(np.array([variances.pairs[k] for k in largest]), pairs)
-    pair = _pairs(variances.pairs / shares.variance, largest, measured)
-    shapley = _shapley(first, total, pair[0], 1 - np.mean(fit.residuals**2) / shares.variance)
+    first, total, variance = first[:, 0], total[:, 0], shares.variance.item()
+    pair = _pairs(variances.pairs / variance, largest, found[:, 0, d:start])
+    shapley = _shapley(first, total, pair[0], 1 - fit.residuals @ fit.residuals / len(fit.residuals) / variance)
     return Indices(
-        first, total, shapley, pair, group_first, group_total, first[0], np.zeros(d), float(shares.unexplained)
-    )
+        first, total, shapley, pair, group_first[:, 0], group_total[:, 0], first[0], np.zeros(d),
+        shares.unexplained.item(),
+    )  # fmt: skip
 
 
 def additive_indices(
@@ -101,7 +105,9 @@ def additive_indices(
         group_first = first[..., :0]
     total, group_total = shares.additive_total(first), shares.additive_total(group_first)
     tables = zip(
-        *(each.swapaxes(0, 1) for each in (first, total, group_first, group_total)), shares.unexplained, strict=True
+        *(each.swapaxes(0, 1) for each in (first, total, group_first, group_total)),
+        shares.unexplained[:, 0],
+        strict=True,
     )
     pair, correlated = np.zeros((3, d, d)), np.zeros(d)
     return means, [Indices(s, t, s, pair, gs, gt, s[0], correlated, u) for s, t, gs, gt, u in tables]
@@ -109,7 +115,9 @@ def additive_indices(
 
 def term_indices(fit: Fit, y: Floats, parts: Decomposition, settings: Settings) -> Indices:
     """What the terms themselves tell under dependent inputs. The rest is left to `gsa.dependence`."""
-    (mains,) = _on_sample(lambda at: (at.main(),), parts, fit.table)
+    mains = parts.on_sample(fit.table, np.empty((0, 2), int), np.empty((0, len(parts)), bool))[: len(parts)].astype(
+        float
+    )
     structural, correlated = term_shares(np.column_stack([mains.T, y - fit.residuals - mains.sum(axis=0)]), y)
     known = {
         "structural": structural[:-1],
@@ -119,22 +127,28 @@ def term_indices(fit: Fit, y: Floats, parts: Decomposition, settings: Settings) 
     return Indices(**vars(Indices.undefined(len(parts), len(settings.groups))) | known)
 
 
-def _on_sample(
-    function: Callable[[Components], tuple[Floats, ...]], parts: Decomposition, table: Floats
-) -> list[Floats]:
-    pieces = [function(parts.at(table[:, chunk].astype(float))) for chunk in slices(table.shape[1], _CHUNK)]
-    return [piece[0] if len(piece) == 1 else np.concatenate(piece, axis=-1) for piece in zip(*pieces, strict=True)]
+@kernel
+def _largest_pairs(variances: Floats) -> Integers:
+    """(pairs, 2), by falling variance."""
+    largest, bound = np.zeros((_PAIRS, 2), np.int64), np.inf
+    for k in range(_PAIRS):
+        best = 0.0
+        for i in range(len(variances)):
+            for j in range(i + 1, len(variances)):
+                if best < variances[i, j] < bound:
+                    best, largest[k, 0], largest[k, 1] = variances[i, j], i, j
+        if best == 0:
+            return largest[:k]
+        bound = best
+    return largest
 
 
-def _pairs(shares: Floats, largest: list[tuple[int, int]], measured: Floats) -> Floats:
+def _pairs(shares: Floats, largest: Integers, measured: Floats) -> Floats:
     """All pairs with their bounds, from the `measured` ones. A standard error grows as the root of its index."""
-    shares = np.where(shares > _NEGLIGIBLE, shares, 0)
-    margins = (
-        np.sqrt(shares / max(measured[0, -1], _NEGLIGIBLE)) * (measured[2, -1] - measured[0, -1]) if largest else 0
-    )
-    pair = np.clip([shares, shares - margins, shares + margins], 0, 1)
-    for (i, j), bounded in zip(largest, measured.T, strict=True):
-        pair[:, i, j] = pair[:, j, i] = bounded
+    shares[shares <= _NEGLIGIBLE] = 0
+    unit = (measured[2, -1] - measured[0, -1]) / np.sqrt(max(measured[0, -1], _NEGLIGIBLE)) if len(largest) else 0
+    pair = (shares + np.sqrt(shares) * np.array([0, -unit, unit])[:, None, None]).clip(0, 1)
+    pair[:, largest[:, 0], largest[:, 1]] = pair[:, largest[:, 1], largest[:, 0]] = measured
     return pair
 
 
@@ -147,4 +161,4 @@ def _shapley(first: Floats, total: Floats, pair: Floats, explained: float) -> Fl
     higher = np.maximum(total[0] - first[0] - pairs, 0)
     rest = max(explained - first[0].sum() - pairs.sum() / 2, 0)
     value = first[0] + pairs / 2 + higher * (min(rest / higher.sum(), 1 / 3) if higher.any() else 0)
-    return np.clip(value + (first - first[0] + total - total[0]) / 2, 0, 1)
+    return (value + (first - first[0] + total - total[0]) / 2).clip(0, 1)

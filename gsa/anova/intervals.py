@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from gsa.anova.arrays import Floats, Integers
+from gsa.anova import _influence
+from gsa.anova.arrays import Floats, Integers, Mask
 
 _HEAVY = 11  # rows: if so few carry the variance, the tail weight is one half
 _ROUNDING = 1e-5  # fits are made in single precision
@@ -46,28 +47,18 @@ class Sampling:
         )
 
     def additive_part(self, values: Floats) -> Floats:
-        """The main effects in `values` that stand out from noise: all that an error in a marginal law can move."""
-        n = values.shape[-1]
-        values = (values - values.mean(axis=-1, keepdims=True)).astype(self.probes.dtype)
-        loadings = values @ self.probes.T / n
-        noise = (values * values) @ (self.probes * self.probes).T / n**2
-        return np.where(loadings**2 > 2 * noise, loadings, 0) @ self.probes
+        """The main effects in centred `values` that stand out from noise: all that an error in a marginal law moves."""
+        sums = values @ self.probes.T
+        sums *= sums * sums > 2 * ((values * values) @ (self.probes * self.probes).T)
+        return sums / values.shape[-1] @ self.probes
 
 
-def _excess(y: Floats) -> Floats:
-    """The sum of the rows' squared shares of the variance, less what light tails give: 1 / k if k rows carry it all."""
-    squares = y - y.mean(axis=-1, keepdims=True)
-    squares *= squares
-    total = squares.sum(axis=-1).astype(float)
-    return np.maximum(np.vecdot(squares, squares) / (total**2 + 1e-300) - 4 / y.shape[-1], 0)
-
-
-def tail_weight(y: Floats) -> Floats:
+def tail_weight(y: Floats) -> float:
     """From 0 for an output with light tails to 1 for one whose variance lies in a few rows.
 
     Residuals cannot show how the fit fares among values larger than any in the sample.
     """
-    return _weight(_excess(y))
+    return float(_weight(_influence.excess(y[None])[0]))
 
 
 def _weight(excess: Floats) -> Floats:
@@ -75,38 +66,34 @@ def _weight(excess: Floats) -> Floats:
 
 
 class Shares:
-    """Estimates indices of one output, or of several along a leading axis."""
+    """Estimates indices. Every argument has a leading axis of outputs; results have one of bounds before it."""
 
     def __init__(
         self, variance: Floats, fitted: Floats, residuals: Floats, errors: Floats, sampling: Sampling, confidence: float
     ) -> None:
         """`variance` is the fit's under the law, and `fitted` its values less its mean under the law."""
-        self._sampling, self._n, self._quantile = sampling, fitted.shape[-1], sampling.quantile(confidence)
-        self._residuals = residuals - residuals.mean(axis=-1, keepdims=True)
+        self._sampling, self._n, self._quantile = sampling, fitted.shape[1], sampling.quantile(confidence)
+        self._fitted, errors = fitted, errors.astype(np.float32, copy=False)
+        self._residuals = (residuals - residuals.sum(axis=1, keepdims=True) / self._n).astype(np.float32, copy=False)
         # Errors that lie in a few rows have a variance that is itself uncertain, and mostly underestimated.
-        widening = 1 + 2 * np.sqrt(_excess(errors))
-        self._fitted, self._errors = (
-            fitted[..., None, :],
-            (errors * widening.astype(errors.dtype)[..., None])[..., None, :],
-        )
-        corrected = variance + np.vecdot(2 * fitted + self._residuals, self._residuals) / self._n
-        self.variance = np.maximum(corrected, variance / 2)
-        self.unexplained = np.vecdot(errors, errors) / self._n / self.variance
-        excess = _excess(fitted + residuals)
+        self._errors = errors * (1 + 2 * np.sqrt(_influence.excess(errors), dtype=np.float32))[:, None]
+        outputs = fitted + self._residuals
+        corrected = variance + np.vecdot(fitted + outputs, self._residuals) / self._n
+        self.variance = np.maximum(corrected, variance / 2)[:, None]
+        self.unexplained = np.vecdot(errors, errors)[:, None] / self._n / self.variance
+        excess = _influence.excess(outputs)[:, None]
         self._doubt = np.sqrt(excess) * _weight(excess) * np.minimum(100 * np.sqrt(self.unexplained), 1)
 
-    def estimate(self, variances: Floats, values: Floats, total: bool = False) -> Floats:
-        """(3, ..., k): estimate, lower and upper bound, for components with `variances` (k,) and `values` (k, rows)."""
-        if not values.size:
-            return np.empty((3, *variances.shape))
-        single = np.float32
-        values, fitted, errors = (each.astype(single, copy=False) for each in (values, self._fitted, self._errors))
-        shares = self._shares(variances, np.vecdot(values, self._residuals[..., None, :].astype(single)))
-        influence = values * (2 * errors)
-        influence -= shares.astype(single)[..., None] * (errors * (2 * fitted + errors))
+    def estimate(self, variances: Floats, values: Floats, totals: Mask | None = None) -> Floats:
+        """Estimate, lower and upper bound, for components with `variances` (outputs, k) and `values` at the rows.
+
+        `totals` marks the components that are total effects.
+        """
+        variances, whole = np.ascontiguousarray(variances), self.variance[:, 0]
+        shares, influence = _influence.influences(values, variances, whole, self._fitted, self._residuals, self._errors)
         if len(self._sampling.probes):
-            square = values * values if total else values * (2 * fitted - values)
-            influence += self._sampling.additive_part(square - shares[..., None] * fitted**2)
+            totals = np.zeros(values.shape[1], bool) if totals is None else totals
+            influence += self._sampling.additive_part(_influence.law_influences(values, shares, totals, self._fitted))
         return self._bounded(shares, self._sampling.variance_of_mean(influence))
 
     def estimate_pooled(
@@ -114,23 +101,23 @@ class Shares:
     ) -> Floats:
         """The same, faster, for splines with these `values` at the knots, if rows are independent and laws known.
 
-        `products` are as in `_shares`. `pool` takes (outputs, rows) to their sums at the knots, shaped like `values`.
+        `products` are the sums over rows of the splines times the residuals. `pool` takes (outputs, rows) to their
+        sums at the knots, shaped like `values`.
         """
-        errors = self._errors[:, 0]
-        common = errors * (2 * self._fitted[:, 0] + errors)
+        errors = self._errors
+        common = errors * (2 * self._fitted + errors)
         common -= common.mean(axis=1, keepdims=True)
-        shares = self._shares(variances, products)
+        shares = (variances + 2 * products / self._n) / self.variance
         own = np.einsum("lik,lik,lik->li", values, values, pool(errors**2))
         squares = 4 * (own - shares * np.einsum("lik,lik->li", values, pool(errors * common)))
         squares += shares**2 * np.vecdot(common, common)[:, None]
         return self._bounded(shares, np.maximum(squares, 0) / self._n**2)
 
-    def estimate_total(self, variances: Floats, values: Floats, first: Floats, hidden: Floats) -> Floats:
-        """The same for total indices, given the `first`-order ones and the variance likely `hidden` in the residuals.
+    def widen_total(self, total: Floats, first: Floats, hidden: Floats | float) -> Floats:
+        """Total indices, given the `first`-order ones and the variance likely `hidden` in the residuals.
 
         What is unexplained may be noise or may be interaction, so the upper bound of an input that interacts holds it.
         """
-        total = self.estimate(variances, values, total=True)
         total = np.maximum(total, first[[0, 1, 0]])
         total[2] = np.minimum(total[2] + self.unexplained * np.minimum(3 * np.sqrt(total[0] - first[0]), 1), 1)
         total[0] = np.minimum(total[0] + hidden / self.variance, total[2])
@@ -138,15 +125,10 @@ class Shares:
 
     def additive_total(self, indices: Floats) -> Floats:
         """Total indices from those of a fit of order 1: all that it leaves unexplained may be interaction."""
-        return np.array([*indices[:2], np.minimum(indices[2] + np.asarray(self.unexplained)[..., None], 1)])
-
-    def _shares(self, variances: Floats, products: Floats) -> Floats:
-        """`products` are the sums over rows of the components times the residuals."""
-        return (variances + 2 * products / self._n) / np.asarray(self.variance)[..., None]
+        return np.array([*indices[:2], np.minimum(indices[2] + self.unexplained, 1)])
 
     def _bounded(self, shares: Floats, influence_variance: Floats) -> Floats:
-        variance = influence_variance / np.asarray(self.variance)[..., None] ** 2
-        variance = variance + np.asarray(self._doubt)[..., None] ** 2 * np.maximum(shares, 0)
+        variance = influence_variance / self.variance**2 + self._doubt**2 * np.maximum(shares, 0)
         margin = self._quantile * np.sqrt(variance) + _ROUNDING * (shares > 0)
-        unseen = self._quantile**2 * np.asarray(self.unexplained)[..., None] / self._n  # what noise hides from a fit
-        return np.clip([shares, shares - margin, np.maximum(shares, 0) + margin + unseen], 0, 1)
+        unseen = self._quantile**2 * self.unexplained / self._n  # what noise hides from a fit
+        return np.array([shares, shares - margin, np.maximum(shares, 0) + margin + unseen]).clip(0, 1)

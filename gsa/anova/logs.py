@@ -39,7 +39,9 @@ def plain_log(y: Floats) -> Log:
     """The transform that turns a product into a sum. If y changes sign, it follows the size of large values."""
     if y.min() > 0 or y.max() < 0:
         return Log("log" if y[0] > 0 else "minuslog", np.sign(y[0]), 0.0)
-    return Log("logsquared", 1.0, 4 * (np.quantile(y * y, 0.7) or y.var()))
+    rank, fraction = divmod(0.7 * (len(y) - 1), 1)  # np.quantile takes five times as long
+    below, above = np.sort(y * y)[int(rank) :][:2]
+    return Log("logsquared", 1.0, 4 * (below + fraction * (above - below) or y.var()))
 
 
 def log_of(y: Floats) -> Log | None:

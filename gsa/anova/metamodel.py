@@ -67,7 +67,7 @@ class Metamodel:
             return flat, flat
         surrogate = self.surrogates[self.sources[output]]
         points = self._points(surrogate.sample, count)
-        effects = surrogate.parts.at(points.table(surrogate.parts.model.features)).main()
+        effects = surrogate.parts.main(points.table(surrogate.parts.model.features))
         return self.factors[output] * effects, abs(self.factors[output]) * points.interpolate(surrogate.band)
 
     def interaction(self, output: int, i: int, j: int, count: int) -> Floats:
@@ -75,9 +75,10 @@ class Metamodel:
         if self.sources[output] < 0:
             return np.full((count, count), 0 * self.levels[output])
         surrogate = self.surrogates[self.sources[output]]
-        table = self._points(surrogate.sample, count).table(surrogate.parts.model.features)
-        left, right = surrogate.parts.at(table).pair_factors(i, j)
-        return self.factors[output] * left.T @ right
+        features, (down, across) = surrogate.parts.model.features, np.indices((count, count)).reshape(2, -1)
+        table = self._points(surrogate.sample, count).table(features)
+        table = np.take_along_axis(table, np.where(np.append(features.inputs, j)[:, None] == i, down, across), axis=1)
+        return self.factors[output] * surrogate.parts.pair(table, i, j).reshape(count, count)
 
     def _points(self, sample: int, count: int) -> Points:
         if (sample, count) not in self._grids:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gsa.anova.arrays import Floats, Integers
 from gsa.anova.features import Features, Kind, Points
-from gsa.anova.tensor import _kernels
+from gsa.anova.tensor import _products
 from redform.parallel import slices
 
 MAX_SHAPES = 40
@@ -19,7 +19,7 @@ class Dictionary:
 
     def __init__(self, points: Points) -> None:
         self.points, axes = points, points.axes
-        listed: list[tuple[int, Kind, int]] = []
+        listed: list[tuple[int, int, int]] = []
         for i, levels in enumerate(axes.levels):
             if levels:
                 present = np.unique(points.s[i])
@@ -34,6 +34,7 @@ class Dictionary:
         for part in slices(len(points), _CHUNK):
             self.table[:, part] = Points(axes, points.s[:, part]).table(self.features)
         self.knots = Points(axes, np.minimum(axes.knots, axes.reach[:, 1:]))
+        self.linear = np.flatnonzero(self.degrees == 1)
         self.orders = np.argsort(points.s, axis=1, kind="stable").astype(np.int32)
 
 
@@ -49,43 +50,25 @@ class Basis:
         self.shared = len(self.features)
         self.s = dictionary.points.s
         self.fixed = self.shared  # features before this one stay where they are
-        self._own = np.empty((MAX_SHAPES, self.s.shape[1]), np.float32)
+        self.table = _products.Table(dictionary.table, np.empty((MAX_SHAPES, self.s.shape[1]), np.float32))
 
     def __len__(self) -> int:
         return len(self.degrees)
 
     def terms(self, *factors: Integers) -> Integers:
         """Terms from their factors, each (terms,) or (terms, k)."""
-        listed = -np.sort(-np.column_stack(factors), axis=1)[:, : self.order]
+        listed = np.sort(np.column_stack(factors), axis=1)[:, ::-1][:, : self.order]
         terms = np.full((len(listed), self.order), -1)
         terms[:, : listed.shape[1]] = listed
         return terms
 
-    def columns(self, terms: Integers, part: slice = slice(None), out: Floats | None = None) -> Floats:
-        """(terms, rows): their values at a `part` of the sample."""
-        start, stop, _ = part.indices(self.s.shape[1])
-        out = np.empty((len(terms), stop - start), np.float32) if out is None else out
-        _kernels.multiply(self.dictionary.table, self._own, np.ascontiguousarray(terms), start, out)
+    def columns(self, terms: Integers) -> Floats:
+        """(terms, rows): their values at the sample."""
+        out = np.empty((len(terms), self.s.shape[1]), np.float32)
+        _products.multiply(self.table, np.ascontiguousarray(terms), 0, out)
         return out
 
-    def sums(self, weights: Floats) -> Floats:
-        """The sum over rows of the weight times each feature."""
-        sums, weights = np.empty(len(self)), weights.astype(np.float32, copy=False)
-        _kernels.project(self.dictionary.table, weights, sums[: self.shared])
-        if len(self) > self.shared:
-            _kernels.project(self._own, weights, sums[self.shared :])
-        return sums
-
-    def moments(self, parents: Integers, partners: Integers, weights: Floats) -> Floats:
-        """(parents, partners): the sum over rows of the weight times a term times a feature."""
-        total, weights = np.zeros((len(parents), len(partners))), weights.astype(np.float32, copy=False)
-        for part in slices(len(weights), _CHUNK):
-            weighted = self.columns(partners[:, None], part)
-            weighted *= weights[part]
-            total += self.columns(parents, part) @ weighted.T
-        return total
-
-    def append(self, i: int, kind: Kind, place: float) -> int:
+    def append(self, i: int, kind: int, place: float) -> int:
         """Add a feature, and give its number."""
         new = Features.standardised(np.array([i]), np.array([kind]), np.array([place]), self.s)
         self.features, self.degrees = (
@@ -97,4 +80,4 @@ class Basis:
 
     def move(self, f: int, place: float) -> None:
         self.features = replace(self.features, places=np.where(np.arange(len(self)) == f, place, self.features.places))
-        self._own[f - self.shared] = self.features.value(f, self.s)
+        self.table.own[f - self.shared] = self.features.value(f, self.s)

@@ -31,11 +31,11 @@ def guarded_fit(
     rows, inputs = len(y), len(dictionary.points.s)
     if rows < max(_FEW_ROWS, 2 * inputs) and _unexplained(fit, y) > _CERTAIN:
         fit = replace(fit, errors=_held_out_errors(dictionary.points, sampling, y, order, winner.log))
-    if _unexplained(fit, y) < _NOISY or None not in scales or tail_weight(y) > 0.5:
+    if (unexplained := _unexplained(fit, y)) < _NOISY or None not in scales or tail_weight(y) > 0.5:
         return winner, fit
     if winner.log is not None:
         return guarded_fit(dictionary, sampling, y, order, [None])
-    if _unexplained(fit, y) > 1:
+    if unexplained > 1:
         winner = Contender(dictionary, sampling, y, order)
         winner.search.keep_sure_terms()
         fit = winner.fit()
@@ -43,7 +43,7 @@ def guarded_fit(
 
 
 def _unexplained(fit: Fit, y: Floats) -> float:
-    return float(np.mean(fit.errors**2) / y.var())
+    return float(fit.errors @ fit.errors / len(y) / y.var())
 
 
 def _held_out_errors(points: Points, sampling: Sampling, y: Floats, order: int, log: Log | None) -> Floats:

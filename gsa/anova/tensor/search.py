@@ -27,7 +27,7 @@ class Search:
         n, self.sampling = len(target), sampling
         self.basis = Basis(dictionary, max(order, 2))
         self._interacts = order > 1
-        self._linear = self.basis.terms(np.flatnonzero(dictionary.degrees == 1))
+        self._linear = self.basis.terms(dictionary.linear)
         effort = min(max(25 / len(self.basis.s), n / 8192, 1), 5)
         affordable = min(int(_TERMS * effort**0.4), max(_VALUES // n, _TERMS)) + len(self._linear) // 2
         self._most = min(max(n // 3, min(n // 2 + 1, 16), min(len(self._linear) + 1, n - 2)), affordable)
@@ -41,7 +41,7 @@ class Search:
 
     @property
     def freedom(self) -> float:
-        return max(self.regression.n / self.redundancy - len(self.regression), 1)
+        return max(self.regression.n / self.redundancy - len(self.regression.terms), 1.0)
 
     @property
     def noise(self) -> float:
@@ -105,7 +105,7 @@ class Search:
         regression = self.regression
         if len(regression) == 1:
             return 1.0
-        prices = (self._market or self._appraise()).prices(regression.terms[1:])
+        prices = (self._market or self._appraise()).prices()[1:]
         margins = np.sqrt(regression.worths[1:] / self.noise) - np.sqrt(prices)
         spent = 3 * prices @ np.exp(-(np.maximum(margins, 0) ** 2) / 2)
         return float(np.exp(min(spent * self.redundancy / regression.n, 3)))
@@ -131,9 +131,9 @@ class Search:
         return self._market
 
     def _prune(self) -> None:
-        prices, regression = self._appraise().prices(self.regression.terms), self.regression
+        prices, regression = self._appraise().costs, self.regression
         most = self._most if self.redundancy < 2 else min(self._most, int(regression.n / self.redundancy / 2) + 2)
-        regression.prune(prices * self.noise, most)
+        regression.prune(prices, most)
 
     def _reshape(self) -> bool:
         regression, changed = self.regression, False

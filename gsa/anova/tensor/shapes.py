@@ -7,10 +7,10 @@ import numpy as np
 from gsa.anova.arrays import Floats, Integers
 from gsa.anova.axes import run_starts
 from gsa.anova.features import Kind, shape
+from gsa.anova.tensor import _hosts
 from gsa.anova.tensor.basis import FEW_INPUTS, MAX_SHAPES, Basis
 from gsa.anova.tensor.regression import Regression
 
-_SLOW = 6  # a degree that smooth functions seldom need
 _MATERIAL = 0.1  # of the sum of squares: among many inputs, time is spent only on what weighs this much
 _SHAPE_PRICE = 18.0
 _DEGREE_PRICE = 4.0
@@ -29,33 +29,20 @@ class Host:
 
 def hosts(regression: Regression, noise: float, stalled: bool) -> list[Host]:
     """Look where high degrees weigh much and, if the search has `stalled`, where residuals follow an input."""
-    basis, found = regression.basis, {}
-    degrees = basis.degrees.take(regression.terms) * (regression.terms >= 0)
-    if degrees.max() >= _SLOW:
-        rows, slots = np.nonzero(degrees >= _SLOW)
-        worths, inputs = regression.worths, basis.features.inputs.take(regression.terms)
-        high = np.bincount(inputs[rows, slots], worths[rows] - 4 * noise, len(basis.s))
-        middle = np.bincount(
-            inputs.ravel(), (worths[:, None] * (degrees > 2) * (degrees < _SLOW)).ravel(), len(basis.s)
-        )
-        slow = high > 0.15 * middle + _MATERIAL * regression.squares * (len(basis.s) > FEW_INPUTS) + 5 * noise
-        for k in np.argsort(worths[rows] * degrees[rows, slots] ** 2, kind="stable") if slow.any() else ():
-            if slow[i := inputs[rows[k], slots[k]]]:
-                found[i] = tuple(np.delete(regression.terms[rows[k]], slots[k]))
-    for i in _followed(regression) if stalled else ():
-        found.setdefault(i, (-1,) * (basis.order - 1))
-    axes = basis.dictionary.points.axes
-    return [Host(i, rest) for i, rest in found.items() if not axes.levels[i] and axes.distinct[i] > _SLOW]
-
-
-def _followed(regression: Regression) -> Integers:
-    """The inputs along which the residuals' means by bin fail a chi-square test, each bin with its own variance."""
-    count = _bin_count(regression.n)
-    ordered = regression.rounded.take(regression.basis.dictionary.orders)
-    sums, squares = (
-        np.add.reduceat(each, np.arange(count) * regression.n // count, axis=1) for each in (ordered, ordered**2)
+    basis, found = regression.basis, np.empty(len(regression.basis.s), int)
+    inputs, axes = basis.features.inputs, basis.dictionary.points.axes
+    least = _MATERIAL * regression.squares * (len(found) > FEW_INPUTS) + 5 * noise
+    _hosts.slow_terms(
+        regression.terms, regression.coefficients, regression.inverse, inputs, basis.degrees, noise, least, found
     )
-    return np.flatnonzero(np.mean(sums**2 / (squares + 1e-30), axis=1) > 1 + 4 * np.sqrt(2 / count))
+    if stalled:
+        _hosts.mark_followed(regression.rounded, basis.dictionary.orders, _bin_count(regression.n), found)
+    listed = []
+    for i, t in enumerate(found.tolist()):
+        if t >= 0 and not axes.levels[i] and axes.distinct[i] > _hosts.SLOW:
+            others = [f for f in regression.terms[t].tolist() if f < 0 or inputs[f] != i]
+            listed.append(Host(i, tuple(others[: basis.order - 1])))
+    return listed
 
 
 def adopt(regression: Regression, host: Host, noise: float) -> bool:
@@ -106,7 +93,7 @@ def _bin_count(n: int) -> int:
     return max(min(n // 4, 128), 1)
 
 
-def _offers(bins: _Bins, bounded: bool) -> dict[Kind, Floats]:
+def _offers(bins: _Bins, bounded: bool) -> dict[int, Floats]:
     """The places to try for each kind of shape."""
     frequencies = np.arange(1.5, len(bins.centres) / 5, 0.25) * 2 * np.pi / bins.width
     offers = {Kind.STEP: bins.edges, Kind.KINK: bins.edges, Kind.SINE: frequencies, Kind.COSINE: frequencies}
@@ -124,8 +111,8 @@ def _offers(bins: _Bins, bounded: bool) -> dict[Kind, Floats]:
 
 
 def _choose(
-    bins: _Bins, offers: dict[Kind, Floats], target: Floats, fixed: Floats, nested: Floats
-) -> tuple[list[tuple[Kind, float]], int]:
+    bins: _Bins, offers: dict[int, Floats], target: Floats, fixed: Floats, nested: Floats
+) -> tuple[list[tuple[int, float]], int]:
     """The shapes that best join the `fixed` rows, and how many of the `nested` polynomials should stay beside them."""
     kinds, places = np.repeat(list(offers), list(map(len, offers.values()))), np.concatenate(list(offers.values()))
     centres = bins.centres.astype(np.float32)
@@ -134,7 +121,7 @@ def _choose(
         * bins.roots
     )
     nested, norms = nested[: max(len(target) // 2 - len(fixed), 0)], np.vecdot(trials, trials)
-    chosen: list[tuple[Kind, float]] = []
+    chosen: list[tuple[int, float]] = []
     degree = 0
     while len(chosen) < _AT_ONCE and len(places) and len(fixed) + len(nested) < len(target):
         q = np.linalg.qr(np.vstack([fixed, nested]).T)[0]
@@ -146,14 +133,14 @@ def _choose(
         with_degree, k = np.unravel_index(np.argmax(gains), gains.shape)
         if gains[with_degree, k] < plain.max() + _SHAPE_PRICE:
             break
-        chosen, degree = chosen + _family(Kind(kinds[k]), places[k]), int(with_degree)
+        chosen, degree = chosen + _family(kinds[k], places[k]), int(with_degree)
         if kinds[k] != Kind.STEP:  # until it is placed exactly, what it leaves would pass for further shapes
             break
         fixed = np.vstack([fixed, trials[k]])
     return chosen, degree
 
 
-def _family(kind: Kind, place: float) -> list[tuple[Kind, float]]:
+def _family(kind: int, place: float) -> list[tuple[int, float]]:
     """A wave needs both phases, and a function of the normal score several degrees."""
     if kind == Kind.SCORE:
         return [(kind, degree) for degree in range(1, _SCORES + 1)]
@@ -163,10 +150,7 @@ def _family(kind: Kind, place: float) -> list[tuple[Kind, float]]:
 def settle(regression: Regression, noise: float) -> bool:
     """Move the shapes in use towards their best places. Gives whether that was worth doing."""
     basis, terms = regression.basis, regression.terms
-    if len(basis) == basis.fixed:
-        return False
-    used = np.unique(terms[terms >= basis.fixed])
-    used = used[basis.features.kinds[used] != Kind.SCORE]
+    used = np.array([f for f in _in_use(regression, basis.fixed) if basis.features.kinds[f] != Kind.SCORE])
     if not len(used):
         return False
     slopes = np.array([_cofactor(regression, f) / basis.features.scales[f] for f in used])
@@ -179,29 +163,38 @@ def settle(regression: Regression, noise: float) -> bool:
         moves[k] = _best_step(regression, used[k], slopes[k]) - places[k]
     if not moves.any():
         return False
-    affected = np.isin(terms, used[moves != 0]).sum(axis=1) > 0
+    affected = (terms[..., None] == used[moves != 0]).any(axis=(1, 2))
+    moved = terms[affected]
     regression.remove(affected)
     for f, place in zip(used, places + moves, strict=True):
         basis.move(f, place)
-    regression.add(terms[affected])
+    regression.add(moved)
     return True
 
 
-def step_errors(regression: Regression) -> Floats:
+def add_step_errors(regression: Regression, errors: Floats) -> None:
     """A step is placed only to within a gap between rows: left out, a row beside it could fall on either side."""
-    basis, terms, errors = regression.basis, regression.terms, np.zeros(regression.n)
-    for f in np.unique(terms[terms >= basis.shared]):
+    basis = regression.basis
+    for f in _in_use(regression, basis.shared):
         i, place = basis.features.inputs[f], basis.features.places[f]
         if basis.features.kinds[f] == Kind.STEP and basis.dictionary.points.axes.distinct[i] > regression.n / 2:
             jumps = _cofactor(regression, f) / basis.features.scales[f]
             errors[np.argmin(np.abs(basis.s[i] - place))] += np.sqrt(np.mean(jumps**2))
-    return errors
+
+
+def _in_use(regression: Regression, first: int) -> list[int]:
+    """The features from number `first` on that are in a term."""
+    if first == len(regression.basis):
+        return []
+    leading = regression.terms[regression.terms[:, 0] >= first]  # a term's features fall in number
+    return sorted({f for f in leading.ravel().tolist() if f >= first})
 
 
 def _cofactor(regression: Regression, f: int) -> Floats:
     """The derivative of the fit by feature f."""
     holding = (regression.terms == f).any(axis=1)
-    rest = np.where(regression.terms == f, -1, regression.terms)[holding]
+    rest = regression.terms[holding]
+    rest[rest == f] = -1
     return regression.coefficients[holding].astype(np.float32) @ regression.basis.columns(rest)
 
 
@@ -231,7 +224,7 @@ def _leeway(kind: int, place: float, inner: Floats, rows: int) -> Floats:
         return np.clip(place + np.array([-0.03, 0.03]) * width, *inner)
     if kind in (Kind.SINE, Kind.COSINE):
         return place + np.array([-1, 1]) / width
-    least, most = {Kind.ROOT: (0.03, 3), Kind.LOG: (1, 4 * rows), Kind.POLE: (1, rows / 16 + 1)}[Kind(kind)]
+    least, most = {Kind.ROOT: (0.03, 3), Kind.LOG: (1, 4 * rows), Kind.POLE: (1, rows / 16 + 1)}[kind]
     return np.sort(np.sign(place) * np.clip(abs(place) * np.array([0.6, 1.6]), least, most))
 
 
