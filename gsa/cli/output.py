@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from redform.parallel import Progress
 
 REPORT = "report.html"
+_MARK = ".redform-analysis"
 
 
 def check_folder(out: Path, analyses: Sequence["Options"]) -> None:
@@ -69,7 +70,6 @@ def write(
     All but the figures, which are slow, replace an earlier run's files at once.
     """
     from gsa import figures, report
-    from gsa.results import store
     from redform.storage import OutputFolder, together
 
     folders = [OutputFolder(out if result is main else _subfolder(out, n)) for n, result in enumerate(results)]
@@ -82,11 +82,22 @@ def write(
             folder.prune("figures")
         with OutputFolder(out).write(REPORT) as path:
             report.write_report([main, *(result for result in results if result is not main)], path, estimate=estimate)
-    for stale in set(out.glob("analysis-[0-9]*/")) - {folder.path for folder in folders}:
-        store.remove(stale)
+    _keep_only(out, {folder.path for folder in folders} - {out})
     for result, chosen, folder in zip(results, options, folders, strict=True):
         if chosen.figure_formats:
             figures.save_figures(result, folder, chosen.figure_formats, progress=progress, brief=result is not main)
+
+
+def _keep_only(out: Path, subfolders: set[Path]) -> None:
+    """Delete an earlier run's other analyses, which would pass for this one's. A mark tells them from the user's."""
+    from gsa.results import store
+
+    for mark in list(out.glob(f"analysis-*/{_MARK}")):
+        if mark.parent not in subfolders:
+            mark.unlink()
+            store.remove(mark.parent)
+    for subfolder in subfolders:
+        (subfolder / _MARK).touch()
 
 
 def point_to(out: Path) -> None:

@@ -83,6 +83,12 @@ def test_the_analyses_of_an_earlier_run_do_not_linger(redform, asset_file):
     assert "no sample to reuse" in redform("run", asset_file(), "--load_stab", "--Nsam=30", "--out", "out", fails=True)
 
 
+def test_a_result_that_the_user_saved_in_a_subfolder_stays(redform, asset_file):
+    gsa.sensitivity(asset_file(), Nsam=30).save("analysis-1")
+    redform("run", asset_file(), "--Nsam", 33, "--nograph", "--out", ".")
+    assert len(gsa.load("analysis-1").draws) == 30
+
+
 @pytest.mark.parametrize("room", [150_000, 3_000_000], ids=["for nothing", "for all but the report"])
 def test_a_full_disk_is_one_message_and_loses_nothing(redform, asset_file, room):
     resource, model = pytest.importorskip("resource"), asset_file()
