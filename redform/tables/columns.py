@@ -16,6 +16,8 @@ from redform.tables import numbers
 from redform.tables.dates import parse_dates
 from redform.tables.writing import FORMULA_START
 
+_LOOKALIKES = {0xA0: " "} | {0xFF01 + k: chr(ord("!") + k) for k in range(94)}
+"""Hard spaces and full-width letters. Unicode's own folding of these would also turn m² into m2."""
 _WITH_UNIT = r"^[$€£¥] ?[+-]?\d|^[+-]?\d*[.,]\d+ ?[^\d.,/-]+$|^[(\[][+-]?\d*[.,]\d+[)\]]$"
 
 
@@ -143,5 +145,5 @@ def _words(column: Column, note: Callable[[str], None]) -> pd.Series:
 
 def _labels(column: Column) -> pd.Series:
     cells = pc.utf8_normalize(numbers.blank_out(column.cells, numbers.ABSENT), "NFC")
-    cells = pc.replace_substring(cells, "\xa0", " ")
-    return pc.replace_substring_regex(cells, f"^'( *{FORMULA_START})", r"\1").to_pandas()
+    labels = pc.replace_substring_regex(cells, f"^'( *{FORMULA_START})", r"\1").to_pandas()
+    return labels if pc.all(pc.string_is_ascii(cells), min_count=0).as_py() else labels.str.translate(_LOOKALIKES)

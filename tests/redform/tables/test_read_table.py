@@ -145,8 +145,8 @@ def test_failed_runs_stay_at_either_end(read):
 
 
 def test_labels_keep_their_symbols_and_quotes(read):
-    frame = read('unit,y\nm²,1\n"m2",2\n"6"" pipe",3\n"a,\nb",4\n"last",5\n')
-    assert frame["unit"].tolist() == ["m²", "m2", '6" pipe', "a,\nb", "last"]
+    frame = read('unit,y\nm²,1\n"m2",2\n"6"" pipe",3\n"a,\nb",4\n"last",5\nｌａｓｔ,6\n')
+    assert frame["unit"].tolist() == ["m²", "m2", '6" pipe', "a,\nb", "last", "last"]
 
 
 def test_a_point_far_down_a_column_of_decimal_commas_is_refused(read):
