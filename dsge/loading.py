@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dsge.language.expressions.functions import Functions, load_functions
 from dsge.language.macros import expand
 from dsge.language.reader import read_specification
+from dsge.model import Model
 from dsge.specification import Specification
-
-if TYPE_CHECKING:
-    from dsge.model import Model
 
 
 def load(
@@ -20,15 +18,13 @@ def load(
     defines: Mapping[str, Any] | None = None,
     functions: Functions | str | PathLike[str] | None = None,
     recompute: bool = False,
-) -> "Model":
+) -> Model:
     """Read a Dynare file, with its calibration as it stands at the first computing command.
 
     `defines` sets macro variables, like Dynare's -D. `functions` stands in for the MATLAB functions that the file
     needs: a mapping of names to Python functions, or the path of a Python file. With `recompute`, a parameter that is
     assigned from others outside the model block follows their draws. Raises `ModelError`, with file and line.
     """
-    from dsge.model import Model  # the solver's imports are slow, and reading alone needs none of them
-
     return Model(read(path, defines=defines, functions=functions), recompute=recompute)
 
 
