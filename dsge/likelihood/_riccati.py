@@ -10,6 +10,8 @@ from redform.compiled import kernel
 
 _DIFFUSE = 1e-10
 """Below this, the diffuse part of a variance is rounding."""
+_FLOOR = 1e-4
+"""Of its largest value: allows for the rounding in a variance that converges to zero."""
 _SCALE = 3
 """One more row of `variances`: the standard deviation against which a change is judged."""
 
@@ -48,10 +50,8 @@ def _adopt(new: Matrix, old: Matrix, variances: Matrix, observed: int, moving: L
     """Copy `new` over `old` in the lanes that are `forced`, or `moving` and not yet converged. Return 1 in those."""
     differs = forced
     for i in range(len(new)):
-        # The second term is the rounding error of an entry that converges to zero.
-        variances[_SCALE, i] = sqrt(
-            fabs(variances[VARIANCE, i] if i < observed else new[i, i]) + 1e-4 * variances[LARGEST, i]
-        )
+        variance = fabs(variances[VARIANCE, i] if i < observed else new[i, i])
+        variances[_SCALE, i] = sqrt(variance + _FLOOR * variances[LARGEST, i])
         for j in range(i + 1):
             limit = CONVERGED * variances[_SCALE, i] * variances[_SCALE, j]
             differs = where(fabs(new[i, j] - old[i, j]) > limit, 1.0, differs)

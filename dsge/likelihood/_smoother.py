@@ -7,17 +7,19 @@ from redform.compiled import kernel
 
 Array = NDArray[np.float64]
 
-_SINGULAR = 1e-12
+_SINGULAR = 1e-12  # a variance this far below its scale is rounding
+_INDEFINITE = 1e-6  # and so is one that is negative by this share
 
 
 @kernel
 def _add_product(left: Array, right: Array, out: Array) -> None:
-    """out += right @ left', passing over the zeros of `left`."""
+    """out += left @ right, passing over the zeros of `left`."""
     for i in range(left.shape[0]):
         for k in range(left.shape[1]):
-            if left[i, k] != 0:
-                for j in range(len(right)):
-                    out[j, i] += left[i, k] * right[j, k]
+            factor = left[i, k]
+            if factor != 0:
+                for j in range(right.shape[1]):
+                    out[i, j] += factor * right[k, j]
 
 
 @kernel
@@ -33,7 +35,7 @@ def _filter(design: Array, transition: Array, noise: Array, means: Array, data: 
         half = np.zeros((size, size))
         _add_product(transition[t], covariance, half)
         _add_product(transition[t], half.T.copy(), covariances[t])
-        _add_product(transition[t], mean, means[t])
+        _add_product(mean, transition[t].T.copy(), means[t])
         mean, covariance = means[t].copy(), covariances[t].copy()
         for i in range(size):
             largest[i] = max(largest[i], covariance[i, i])
@@ -79,9 +81,9 @@ def smooth(design: Array, transition: Array, noise: Array, means: Array, data: A
                     surprise -= gains[t, j, i] * r[s, i]
                 for i in range(size):
                     r[s, i] += design[t, j, i] * surprise * scales[t, j]
-        _add_product(covariances[t], r, means[t])
+        _add_product(r, covariances[t], means[t])
         earlier = np.zeros((sets, size))
-        _add_product(transition[t].T.copy(), r, earlier)
+        _add_product(r, transition[t], earlier)
         r = earlier
     return means, errors
 
@@ -98,11 +100,11 @@ def simulate(transition: Array, noise: Array, normals: Array) -> Array:
                 for k in range(j):
                     rest -= root[i, k] * root[j, k]
                 if i == j:
-                    rounding = -1e-6 * noise[t, j, j] <= rest <= _SINGULAR * noise[t, j, j]
+                    rounding = -_INDEFINITE * noise[t, j, j] <= rest <= _SINGULAR * noise[t, j, j]
                     root[j, j] = 0.0 if rounding else np.sqrt(rest)
                 else:
                     root[i, j] = rest / root[j, j] if root[j, j] != 0 else 0.0
                 path[t, i] += root[i, j] * normals[t, j]
         if t:
-            _add_product(transition[t], path[t - 1 : t], path[t : t + 1])
+            _add_product(path[t - 1 : t], transition[t].T.copy(), path[t : t + 1])
     return path

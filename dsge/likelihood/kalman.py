@@ -99,14 +99,15 @@ def run_filter(
     return Filtered(out.ravel(), path[:, 0::2], path[:, 1::2])
 
 
-def filter_cost(periods: int, series: int, states: int) -> int:
+def filter_cost(data: Array, states: int) -> int:
     """About how many multiplications the quick filter takes for one draw."""
+    periods, series = data.shape
     return periods * series * (states + series) * (states + 2 * series)
 
 
 def _run(kernel: Callable[..., None], data: Array, skip: int, *by_draw: Array) -> None:
     count, _, states = by_draw[0].shape
-    share_draws(lambda draws: kernel(data, skip, *[a[draws] for a in by_draw]), count, filter_cost(*data.shape, states))
+    share_draws(lambda draws: kernel(data, skip, *[a[draws] for a in by_draw]), count, filter_cost(data, states))
 
 
 def first_covariance(systems: Systems, rows: Rows, lik_init: int) -> tuple[Array, Array]:

@@ -187,7 +187,7 @@ class Posterior:
         self, work: Callable[[np.ndarray], np.ndarray], table: np.ndarray, executor: Executor | None = None
     ) -> np.ndarray:
         """`work` on equal tiles of `table`. A single tile stays on this thread, and its kernels share out its rows."""
-        most = min(_TILE_ROWS, ceil(_TILE_COST / kalman.filter_cost(*self._series.shape, len(self.model.states))))
+        most = min(_TILE_ROWS, ceil(_TILE_COST / kalman.filter_cost(self._series, len(self.model.states))))
         if len(table) <= (most if executor is None else 0):
             return work(table)
         size = WIDTH * ceil(len(table) / ceil(len(table) / most) / WIDTH)

@@ -10,6 +10,11 @@ from redform.errors import InputError
 
 Array = NDArray[np.float64]
 
+_RANK = 1e-10
+"""Below this share of the largest, a diffuse direction is rounding."""
+_UNSEEN = 1e-9
+"""Below this share of the best known, the data do not determine one."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class StateSpace:
@@ -75,7 +80,7 @@ class _Stacked:
         diffuse = self._matrix("initial_diffuse", n, n)
         self.noise[0, :n, :n] = self._matrix("initial_covariance", n, n) + diffuse
         values, vectors = np.linalg.eigh(diffuse)
-        self.unknown = vectors[:, values > 1e-10 * values[-1]]
+        self.unknown = vectors[:, values > _RANK * values[-1]]
 
     def _vector(self, name: str, *shape: int) -> Array:
         return _broadcast(name, np.asarray(getattr(self.model, name), float), shape)
@@ -94,7 +99,7 @@ class _Stacked:
         if not self.unknown.size:
             return paths[:, 0]
         errors = errors.reshape(data.size, -1)
-        return paths[:, 0] - np.linalg.lstsq(errors[:, 1:], errors[:, 0], rcond=1e-9)[0] @ paths[:, 1:]
+        return paths[:, 0] - np.linalg.lstsq(errors[:, 1:], errors[:, 0], rcond=_UNSEEN)[0] @ paths[:, 1:]
 
     def simulate(self, rng: np.random.Generator) -> Array:
         path = _smoother.simulate(self.transition, self.noise, rng.standard_normal(self.intercept.shape))

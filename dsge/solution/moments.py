@@ -71,9 +71,7 @@ def autocovariances(process: Process, Q: np.ndarray, lags: list[int]) -> np.ndar
 
     With V the states' variance, cov(y(t), s(t)) = T V A' + B Q C', and E[y(t + k) | s(t)] = T A^(k-1) s(t).
     """
-    T, B, A, C = process
-    L = cholesky(Q)
-    B, C = B @ L, C @ L
+    T, B, A, C = _standardised(process, Q)
     TV = T @ lyapunov(A, (C @ C.mT)[:, None])[:, 0]
     with_states = TV @ A.mT + B @ C.mT
     result = np.empty((len(T), len(lags), T.shape[1], T.shape[1]))
@@ -88,12 +86,19 @@ def autocovariances(process: Process, Q: np.ndarray, lags: list[int]) -> np.ndar
 
 def variances(process: Process, Q: np.ndarray) -> np.ndarray:
     """(draw, variable)."""
-    return _variances_by_case(process, cholesky(Q)[:, None])[:, 0]
+    T, B, A, C = _standardised(process, Q)
+    return _sums_of_squares(T, A, C[:, None])[:, 0] + np.square(B).sum(axis=2)
 
 
 def variances_by_shock(process: Process, Q: np.ndarray) -> np.ndarray:
-    """(draw, variable, shock): the variance due to each shock, made orthogonal in the order of declaration."""
-    return _variances_by_case(process, cholesky(Q).mT[..., None]).mT
+    """(draw, variable, shock): the variance due to each shock, made orthogonal in the order of declaration.
+
+    This takes one Lyapunov equation for each shock or, transposed, for each variable: whichever are fewer.
+    """
+    T, B, A, C = _standardised(process, Q)
+    if T.shape[1] < C.shape[2]:
+        return _sums_of_squares(C.mT, np.ascontiguousarray(A.mT), T[..., None]) + np.square(B)
+    return _sums_of_squares(T, A, C.mT[..., None]).mT + np.square(B)
 
 
 def cholesky(Q: np.ndarray) -> np.ndarray:
@@ -108,11 +113,15 @@ def cholesky(Q: np.ndarray) -> np.ndarray:
     return L
 
 
-def _variances_by_case(process: Process, factors: np.ndarray) -> np.ndarray:
-    """(draw, case, variable), where each case has the shocks factor @ (independent standard shocks)."""
-    T, B, C = process.T[:, None], process.B[:, None] @ factors, process.C[:, None] @ factors
-    V = lyapunov(process.A, C @ C.mT)
-    return np.maximum((T @ V * T).sum(axis=3), 0.0) + np.square(B).sum(axis=3)
+def _standardised(process: Process, Q: np.ndarray) -> Process:
+    """The same process with independent shocks of variance one."""
+    L = cholesky(Q)
+    return process._replace(B=process.B @ L, C=process.C @ L)
+
+
+def _sums_of_squares(T: np.ndarray, A: np.ndarray, C: np.ndarray) -> np.ndarray:
+    """(draw, case, row): the sum over k of the squares in each row of T A^k C. `C` is (draw, case, state, column)."""
+    return np.maximum((T[:, None] @ lyapunov(A, C @ C.mT) * T[:, None]).sum(axis=3), 0.0)
 
 
 def _slow_to_vanish(A: np.ndarray) -> np.ndarray:

@@ -65,3 +65,12 @@ def test_solutions_split_join_and_pass_through_netcdf(models_folder, tmp_path):
 def test_a_solution_shows_its_statuses_or_its_one_draw(solution):
     assert "2 determinate, 1 explosive" in repr(solution)
     assert "k(-1)" in repr(solution[0]) and "<table" in solution[0]._repr_html_()
+
+
+@pytest.mark.parametrize("variables", [["y"], None])
+def test_shares_of_variance_are_sums_of_squared_responses(load_text, variables):
+    solution = load_text("""var x y p; varexo e u; model; x = 0.6 * x(-1) + e; y = x(-1) - 0.3 * y(-1) + u;
+        p = p(-1) + y; end; shocks; var e = 4; var u = 9; end;""").solve()
+    parts = (solution.irf(200, "y") ** 2).sum("period").values.ravel() * [4, 9]
+    np.testing.assert_allclose(solution.variance_decomposition(variables).sel(variable="y")[0], parts / parts.sum())
+    assert np.isnan(solution.variance_decomposition("p")).all()
