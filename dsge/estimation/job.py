@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 import samplers
-from dsge.estimation import marginal, saved
-from dsge.estimation.mode import Mode, best_draws, likely_starts, remarks, remote_starts, rivals, search
+from dsge.estimation import marginal, saved, starts
+from dsge.estimation.method import Method
+from dsge.estimation.mode import Mode, best_draws, remarks, rivals, search
 from dsge.estimation.results import Estimate
 from dsge.estimation.sampling import Sampler
 from dsge.estimation.summary import shortest_intervals, summary_table
@@ -18,8 +19,11 @@ from samplers.chains import Chains
 from samplers.modes import Peak
 
 _RESAMPLED = 4096
-_WEIGHTY = 0.01
+_WEIGHTY = 0.01  # of the highest mode's mass
 _FEWEST_BRIDGED = 500
+_FOR_BRIDGING = 3  # a stream of random numbers, after those of `starts`
+_HIGHER = 0.1  # a draw this far above the mode, in logs, shows that the search fell short
+_QUADRATURE_STARTS, _QUADRATURE_TOLERANCE = 256, 1e-3
 
 
 class Job:
@@ -32,13 +36,13 @@ class Job:
         self.densities: dict[str, float] = {}
         self.peaks: list[Peak] = []
 
-    def run(self, method: str) -> Estimate:
-        """`method` is "slice", "written slice", "metropolis", "quadrature" or "mode"."""
+    def run(self, method: Method) -> Estimate:
         self._require_estimable()
         if method == "mode":
             return self._result(self._mode())
-        if method == "quadrature":
-            return self._quadrature()
+        return self._quadrature() if method == "quadrature" else self._sample(method)
+
+    def _sample(self, method: Method) -> Estimate:
         modes = self.options.mode_files
         known = saved.read_modes(self._beside(modes, "mode_files"), self.names) if modes else None
         old, dropped = self._old_chains(method) if self.options.load_mh_file else (None, 0)
@@ -51,7 +55,7 @@ class Job:
             chains, dropped = self.sampler.as_written(method == "metropolis", mode, known, old, dropped)
         if mode is None or mode.factor is None or (self.options.mode_compute and not needs_mode):
             mode = self._highest(search(self.posterior, best_draws(chains)))
-        elif (height := chains.log_density.max()) > mode.log_posterior + 0.1:
+        elif (height := chains.log_density.max()) > mode.log_posterior + _HIGHER:
             self.notes.append(f"A draw's log posterior is {height:.2f}, above that of the mode that was used.")
         return self._sampled(mode, chains, dropped, known is not None and not chains.mode.any())
 
@@ -72,9 +76,7 @@ class Job:
             return stored
         start = (stored.point if stored else self.posterior.initial).to_numpy()
         if self.options.mode_compute or self.options.mode_file:
-            rng = np.random.default_rng([self.sampler.seed, 2])
-            starts = np.vstack([start, likely_starts(self.posterior, rng), remote_starts(self.posterior, rng)])
-            return self._highest(search(self.posterior, starts))
+            return self._highest(search(self.posterior, starts.for_search(self.posterior, start, self.sampler.seed)))
         self.notes.append("Under mode_compute=0 the initial values stand in for the mode, without a Hessian.")
         return self._checked(Mode.labelled(self.names, start, np.nan, np.nan), "the initial values")
 
@@ -115,7 +117,7 @@ class Job:
             raise InputError(f"There is no file {name} in {self.model.folder}. Mend {option}, or add --{option}=''.")
         return path
 
-    def _old_chains(self, method: str) -> tuple[Chains | None, int]:
+    def _old_chains(self, method: Method) -> tuple[Chains | None, int]:
         """The chains that `load_mh_file` means, and the draws that each has dropped. They must be of this posterior."""
         earlier, dynares = self.earlier(), self.model.folder / self.model.name / "metropolis"
         if earlier and earlier.chains and earlier.origin["posterior"] == self.posterior.fingerprint:
@@ -137,8 +139,8 @@ class Job:
             self.posterior,
             bounds,
             self.options.max_evaluations,
-            tolerance=1e-3,
-            start=self.sampler.spread_out(256),
+            tolerance=_QUADRATURE_TOLERANCE,
+            start=starts.spread_out(self.posterior, _QUADRATURE_STARTS, self.sampler.seed),
             names=self.names,
             rng=rng,
             **self.sampler.settings,
@@ -169,7 +171,7 @@ class Job:
     def _bridge(self, chains: Chains) -> None:
         if not self.peaks or chains.log_density.size < _FEWEST_BRIDGED or self._has_flat_entry:
             return
-        rng = np.random.default_rng([self.sampler.seed, 3])
+        rng = np.random.default_rng([self.sampler.seed, _FOR_BRIDGING])
         found, error = marginal.bridge_sampling(self.posterior, chains, [self.peaks[0], *rivals(self.peaks)], rng)
         self.densities["bridge sampling"] = found
         self.notes.append(f"Bridge sampling gives the log marginal density with a standard error of {error:.2g}.")

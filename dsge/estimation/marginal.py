@@ -18,6 +18,7 @@ from samplers.modes.mass import bridge, unexplored
 from samplers.modes.regions import Regions
 
 _BRIDGED = 4000
+_NOTICEABLE = 0.005  # what other modes must add, in logs, to show in two decimals
 _LEVELS = np.arange(1, 10) / 10
 _INFLATIONS = 1.2 ** np.arange(17)
 
@@ -33,7 +34,7 @@ def laplace_by_peaks(peaks: Sequence[Peak]) -> dict[str, float]:
     """At the highest peak, as is usual; and summed over all of them, where the others add to it."""
     densities = {"Laplace": float(peaks[0].log_mass) if peaks[0].definite else np.nan}
     total = np.logaddexp.reduce([peak.log_mass for peak in peaks if peak.definite], initial=-np.inf)
-    return densities | ({"Laplace, all modes": float(total)} if total > densities["Laplace"] + 0.005 else {})
+    return densities | ({"Laplace, all modes": float(total)} if total > densities["Laplace"] + _NOTICEABLE else {})
 
 
 def harmonic_mean(chains: Chains) -> float:

@@ -12,10 +12,8 @@ from redform.errors import InputError
 from samplers.chains import Chains
 from samplers.modes import Peak, find_peaks
 
-_CANDIDATES = 256
-_REACH = 20
-"""How far remote starts go from a prior's median, in multiples of the distance to its 16% or 84% quantile."""
 _NAMES_LISTED = 4
+_MARGIN = 1e-6  # files often start a parameter on its bound, where the search cannot stand
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,33 +45,11 @@ class Mode:
 def search(posterior: Posterior, start: np.ndarray) -> list[Peak]:
     """The peaks reached from `start` (n, d), highest first."""
     bounds = posterior.priors.bounds.to_numpy()
-    # Files often start a parameter on its bound, where the search cannot stand.
-    margin = 1e-6 * np.minimum(bounds[:, 1] - bounds[:, 0], 1)
+    margin = _MARGIN * np.minimum(bounds[:, 1] - bounds[:, 0], 1)
     starts = np.clip(np.atleast_2d(start), bounds[:, 0] + margin, bounds[:, 1] - margin)
     if not np.isfinite(posterior(starts)).any():
         raise InputError(f"The posterior is zero where the mode search starts. {posterior.why_zero(starts[0])}")
     return find_peaks(posterior, starts, bounds)
-
-
-def likely_starts(posterior: Posterior, rng: np.random.Generator) -> np.ndarray:
-    """The best of some prior draws. There are fewer of many parameters, as a climb costs about 5 d^2 evaluations."""
-    priors = posterior.priors
-    if not np.isfinite(priors.bounds.to_numpy()).all():
-        return np.empty((0, len(priors)))
-    draws = priors.sample(_CANDIDATES, rng).to_numpy()
-    return draws[np.argsort(-posterior(draws))[: np.clip(5000 // len(priors) ** 2, 3, 16)]]
-
-
-def remote_starts(posterior: Posterior, rng: np.random.Generator) -> np.ndarray:
-    """A few points far into the priors' tails. Data that disagree with a prior put a mode where no prior draw goes."""
-    priors, bounds = posterior.priors, posterior.priors.bounds.to_numpy()
-    if not np.isfinite(bounds).all():
-        return np.empty((0, len(priors)))
-    quantiles = np.array([prior.ppf(np.array([0.16, 0.5, 0.84])) for prior in priors.values()])
-    ends = quantiles[:, [1]] + _REACH * (quantiles[:, ::2] - quantiles[:, [1]])
-    low, high = np.clip(ends, bounds[:, :1], bounds[:, 1:]).T
-    draws = rng.uniform(low, high, (_CANDIDATES, len(priors)))
-    return draws[np.isfinite(posterior(draws))][: np.clip(1200 // len(priors) ** 2, 2, 16)]
 
 
 def rivals(peaks: Sequence[Peak], share: float = 1e-3) -> list[Peak]:

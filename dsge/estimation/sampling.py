@@ -12,20 +12,21 @@ from typing import Any
 import numpy as np
 
 import samplers
-from dsge.estimation.mode import Mode, remote_starts, rivals, search
+from dsge.estimation import starts
+from dsge.estimation.mode import Mode
 from dsge.estimation.options import Options
 from dsge.estimation.results import CHECKPOINT
 from dsge.likelihood.posterior import Posterior
-from redform.errors import InputError
 from samplers.chains import Chains
 
 _CHAINS = (64, 250)
 _FIRST_DRAWS = 15
+_DRAWS_A_CHAIN = 72
+"""About twice the burn-in, so that most sweeps are kept."""
 _PATIENCE = 4
-_SCOUTS = 4
+"""Multiples of the effective sample size needed, after which sampling stops whatever the verdict."""
 _SURVEY = {"metropolis": 1000, "slice": 35}
 """The least burn-in in which chains learn how to cross between modes."""
-_TRIES = 200
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Sampler:
         options, dimension = self.options, len(self.posterior.names)
         needed = samplers.min_ess(dimension, options.precision)
         # Each chain pays for a burn-in, but many parameters mean many minor modes, in which most chains are lost.
-        count = np.clip(8 * ceil(max(dimension**2 / 4, needed / 72) / 8), *_CHAINS)
-        start = self.spread_out(options.chains or int(count))
+        count = np.clip(8 * ceil(max(dimension**2 / 4, needed / _DRAWS_A_CHAIN) / 8), *_CHAINS)
+        start = starts.spread_out(self.posterior, options.chains or int(count), self.seed)
         # No sampler makes a sweep worth much more than one draw, so there is no use in looking sooner.
         lengths = {"draws": options.draws or max(_FIRST_DRAWS, ceil(needed / len(start))), "burn_in": options.burn_in}
         rule = {} if options.draws else {"until_ess": needed, "until": partial(self._settled, needed)}
@@ -68,37 +69,16 @@ class Sampler:
         more = max(0, floor(options.mh_drop * total) - dropped)
         survey = 0 if modes is None else _SURVEY["metropolis" if metropolis else "slice"]
         if old is None:
-            near_mode = metropolis or options.slice_initialize_with_mode
-            return move(self._start(mode if near_mode else None), draws=total - more, burn_in=max(more, survey)), more
-        parts = [old, self._continued(move, old, 0 if old.mode.any() else survey)] if options.mh_replic else [old]
-        joined = replace(
-            old,
-            draws=np.hstack([part.draws for part in parts])[:, more:],
-            log_density=np.hstack([part.log_density for part in parts])[:, more:],
-            evaluations=sum(part.evaluations for part in parts),
-            acceptance=parts[-1].acceptance,
-            state={},
-        )
-        return joined, dropped + more
+            centre = mode if metropolis or options.slice_initialize_with_mode else None
+            start = starts.around(self.posterior, centre, options.mh_init_scale, options.mh_nblocks, self.seed)
+            return move(start, draws=total - more, burn_in=max(more, survey)), more
+        new = [self._continued(move, old, 0 if old.mode.any() else survey)] if options.mh_replic else []
+        return _joined([old, *new], more), dropped + more
 
     def _continued(self, move: Callable[..., Chains], old: Chains, survey: int) -> Chains:
         """More draws for `old`. They take over its weights, so they must have none of their own."""
         new = move(old.draws[:, -1], draws=self.options.mh_replic, burn_in=survey)
         return self._continued(move, old, 0) if new.mode.any() else new
-
-    def spread_out(self, count: int) -> np.ndarray:
-        """Prior draws, but for a few points at each peak that a search from far outside the prior finds."""
-        start, rng = self._from_prior(count), np.random.default_rng([self.seed, 2])
-        peaks = search(
-            self.posterior, np.vstack([start[self.posterior(start).argmax()], remote_starts(self.posterior, rng)])
-        )
-        scouts = np.repeat([peak.location for peak in (peaks[0], *rivals(peaks))], _SCOUTS, axis=0)[: count // 4]
-        start[len(start) - len(scouts) :] = scouts
-        return start
-
-    def _from_prior(self, count: int) -> np.ndarray:
-        """Prior draws at which the posterior is not zero."""
-        return self._possible(lambda rng: self.posterior.priors.sample(max(count, 64), rng).to_numpy(), count, "prior")
 
     def _slice(
         self, covariance: np.ndarray | None, modes: np.ndarray | None, start: np.ndarray, **counts: int
@@ -128,33 +108,6 @@ class Sampler:
             return np.diag([prior.std**2 for prior in self.posterior.priors.values()])
         return None if mode is None or mode.factor is None else mode.covariance.to_numpy()
 
-    def _start(self, mode: Mode | None) -> np.ndarray:
-        count = self.options.mh_nblocks
-        if mode is None or (factor := mode.factor) is None:
-            return self._from_prior(count)
-        centre, spread = mode.point.to_numpy(), self.options.mh_init_scale * (count > 1) * factor.T
-        return self._possible(
-            lambda rng: centre + rng.normal(size=(max(count, 64), len(centre))) @ spread, count, "mode"
-        )
-
-    def _possible(self, propose: Callable[[np.random.Generator], np.ndarray], count: int, source: str) -> np.ndarray:
-        """`count` of the points that `propose(rng)` gives, repeated if too few have a posterior."""
-        rng, found = np.random.default_rng([self.seed, 1]), []
-        lower, upper = self.posterior.priors.bounds.to_numpy().T
-        for _ in range(_TRIES):
-            points = propose(rng)
-            found += list(
-                points[np.isfinite(self.posterior(points)) & ((points > lower) & (points < upper)).all(axis=1)]
-            )
-            if len(found) >= count:
-                break
-        if not found:
-            raise InputError(
-                f"The posterior is zero at all of {_TRIES * len(points):,} draws from the {source}. "
-                f"At the last: {self.posterior.why_zero(points[-1])}"
-            )
-        return np.resize(found, (count, len(lower)))
-
     def _run(self, sampler: str, start: np.ndarray, **arguments: Any) -> Chains:
         """Each run has a checkpoint of its own, so that one of another model, data or options is never met."""
         described = [(name, np.asarray(value).tolist()) for name, value in arguments.items() if name != "until"]
@@ -173,3 +126,15 @@ class Sampler:
             **arguments,
             **self.settings,
         )
+
+
+def _joined(parts: list[Chains], dropped: int) -> Chains:
+    """The same chains' draws one after another, less the first `dropped`."""
+    return replace(
+        parts[0],
+        draws=np.hstack([part.draws for part in parts])[:, dropped:],
+        log_density=np.hstack([part.log_density for part in parts])[:, dropped:],
+        evaluations=sum(part.evaluations for part in parts),
+        acceptance=parts[-1].acceptance,
+        state={},
+    )

@@ -12,6 +12,7 @@ import numpy as np
 from dsge.data.reading import Data, find_datafile
 from dsge.errors import ModelError
 from dsge.estimation.job import Job
+from dsge.estimation.method import choose_method
 from dsge.estimation.options import Options
 from dsge.estimation.origin import origin_of
 from dsge.estimation.results import Estimate, has_estimate, load_estimate
@@ -30,7 +31,7 @@ def estimate(
     *,
     command: Command | None = None,
     folder: str | Path | None = None,
-    rng: int | np.random.Generator = 0,
+    rng: int | np.random.Generator | None = 0,
     executor: Executor | None = None,
     progress: Progress | None = None,
     **options: Any,
@@ -45,13 +46,11 @@ def estimate(
     command = command or next(reversed(commands), None)
     model = model.at(command) if command in commands else model
     chosen = _options(command, options)
-    seed = (
-        int(rng.integers(2**32)) if isinstance(rng, np.random.Generator) else values.read("rng", rng, values.whole(0))
-    )
+    seed = values.read("rng", rng, values.seed)
     source = _source(model, data, chosen)
     posterior = Posterior(model, source, **chosen.of_data)
     settings: dict[str, Any] = {"executor": executor, "progress": progress}
-    method, followed, notes = _method(posterior, chosen)
+    method, followed, notes = choose_method(posterior.priors, chosen)
     if len(commands) > 1 and command in commands:
         notes.insert(0, f"The file has {len(commands)} estimation commands. This follows line {command.place.line}.")
     before = commands[: commands.index(command)] if command in commands else []
@@ -86,42 +85,3 @@ def _source(model: Model, data: Data | None, options: Options) -> Data:
 
 def _saved_in(folder: str | Path | None, **_: Any) -> Estimate | None:
     return load_estimate(folder) if folder and has_estimate(folder) else None
-
-
-def _method(posterior: Posterior, options: Options) -> tuple[str, Options, list[str]]:
-    """The method for `Job.run`, the options as it will follow them, and sentences on those that it will not."""
-    named, notes = options.posterior_sampling_method, []
-    if options.passed_over:
-        notes.append(f"Passed over, as they do not change the posterior: {', '.join(options.passed_over)}.")
-    if options.method:
-        method = options.method
-        if not (options.mh_replic or options.load_mh_file):
-            options = replace(options, mh_replic=Options.mh_replic)
-    elif all(prior.shape is None for prior in posterior.priors.values()):
-        method = "mode"
-        notes.append("No estimated entry has a prior, so this is maximum likelihood.")
-    elif options.mh_replic == 0 and not options.load_mh_file:
-        method = "mode"
-        notes.append("mh_replic=0 asks for the mode alone. For posterior draws, add --method slice.")
-    else:
-        method = "slice" if named is None else "written slice" if named == "slice" else "metropolis"
-    if method == "metropolis" and named not in (None, "slice", "random_walk_metropolis_hastings"):
-        notes.append(f"A random walk stands in for {named}. The posterior is the same.")
-    if method == "metropolis" and options.mcmc_jumping_covariance not in (
-        "hessian",
-        "prior_variance",
-        "identity_matrix",
-    ):
-        notes.append(f"The Hessian stands in for the proposal's covariance in {options.mcmc_jumping_covariance}.")
-    counts = [name for name in options.stated if name.startswith("mh_") and name != "mh_conf_sig"]
-    if method == "slice" and counts:
-        notes.append(
-            f"{', '.join(counts)}: meant for Metropolis, so these do not apply. Rotated slice sampling with many short "
-            "chains is used, and stops on the effective sample size. To follow them, add --method metropolis."
-        )
-    own = [name for name in ("chains", "burn_in", "draws") if name in options.stated]
-    if method != "slice" and own:
-        raise InputError(
-            f"{own[0]} is an option of the default sampler, but the method is {method}. Add --method slice."
-        )
-    return method, options, notes

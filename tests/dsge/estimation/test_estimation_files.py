@@ -138,7 +138,7 @@ def test_an_interrupted_run_goes_on_to_the_same_bits_unless_the_data_changed(mea
     other = dsge.estimate(model, means.data + 1, folder=out, **options)
     np.testing.assert_array_equal(other.chains.draws, dsge.estimate(model, means.data + 1, **options).chains.draws)
     resumed = dsge.estimate(model, folder=out, progress=lambda *step: steps.append(step), **options)
-    assert len(steps) == 6
+    assert all(stage == "sampling" and done > 4 for stage, done, _ in steps)
     np.testing.assert_array_equal(resumed.chains.draws, dsge.estimate(model, **options).chains.draws)
 
 
