@@ -36,11 +36,13 @@ def to_tree(result: Result) -> xr.DataTree:
 
 def _by_draw(result: Result) -> xr.Dataset:
     """A category, and a status, is stored as its position among the levels."""
-    coded = {n: pd.Categorical(c) for n, c in result.draws.items() if not pd.api.types.is_numeric_dtype(c)}
+    draws, levels = result.draws.copy(deep=False), {}
+    for name, column in result.draws.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            coded = pd.Categorical(column)
+            draws[name], levels[name] = coded.codes, coded.categories.tolist()
     status, statuses = pd.factorize(result.status)
-    levels = {name: column.categories.tolist() for name, column in coded.items()}
     description = _description(result) | {"levels": levels, "statuses": list(statuses)}
-    draws = pd.DataFrame({n: coded[n].codes if n in coded else c for n, c in result.draws.items()}, copy=False)
     variables: dict[str, Any] = {
         "description": ((), json.dumps(description, default=_encode)),
         "draws": _labelled(draws, "input"),
