@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gsa.anova.arrays import Floats
-from gsa.anova.decomposition import Decomposition
-from gsa.anova.indices import Indices, additive_indices, decompose, independent_indices, term_indices
-from gsa.anova.intervals import tail_weight
-from gsa.anova.logs import Log, log_of, plain_log
-from gsa.anova.model import Fit, Model
+from gsa.anova.data.sampling import tail_weight
+from gsa.anova.functions.logs import Log, log_of, plain_log
+from gsa.anova.functions.model import Fit, Model
+from gsa.anova.indices.decomposition import Decomposition
+from gsa.anova.indices.estimates import Indices, additive_indices, decompose, independent_indices, term_indices
 from gsa.anova.sample import Sample, Settings
 from gsa.anova.sdp import models as additive
 from gsa.anova.sdp.backfit import Backfitter

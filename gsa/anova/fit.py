@@ -1,29 +1,26 @@
-"""`fit_anova`: check the tables, and share the work out."""
+"""`fit_anova`: check the tables and options, run the job, and label what it finds."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from gsa.anova.analysis import Analysis, analyse
-from gsa.anova.arrays import Floats, Integers, Mask
-from gsa.anova.axes import DEGREE, Axes
-from gsa.anova.labels import label, remarks
-from gsa.anova.laws import Law, restricted_laws, stated_laws, supports
-from gsa.anova.metamodel import Metamodel, Surrogate
-from gsa.anova.outputs import MIN_ROWS, Outputs
-from gsa.anova.result import Anova
-from gsa.anova.sample import PROBE_DEGREE, Sample, Settings
-from gsa.anova.table import Inputs, as_frame, output_values, positions
-from gsa.dependence import is_dependent, joint_indices
+from gsa.anova.arrays import Floats, Mask
+from gsa.anova.data.laws import stated_laws
+from gsa.anova.data.outputs import MIN_ROWS, Outputs
+from gsa.anova.data.table import Inputs, as_frame, output_values, positions
+from gsa.anova.job import Job, at_rows
+from gsa.anova.result.anova import Anova
+from gsa.anova.result.labels import label
+from gsa.anova.result.metamodel import Metamodel
+from gsa.anova.result.notes import remarks
+from gsa.anova.sample import Settings
 from redform import parallel
 from redform.errors import InputError, require_known
 
 MAX_ORDER = 6
 MAX_INPUTS = 1000
-_JOINT = ("first_order", "total_order", "shapley", "group_first_order", "group_total_order")
 
 
 def fit_anova(
@@ -59,12 +56,12 @@ def fit_anova(
     settings = _settings(order, scale, smoothing, groups, confidence, inputs)
     x, y = inputs.encode(frame), output_values(outputs_frame)
     complete = _complete_rows(x, y, chains)
-    x, outputs = np.ascontiguousarray(x[complete].T), Outputs.of(_at_rows(y, complete))
+    x, outputs = np.ascontiguousarray(x[complete].T), Outputs.of(at_rows(y, complete))
     laws, notes = stated_laws(distributions, inputs, x)
     levels = np.array([len(inputs.levels.get(name, ())) for name in inputs.names])
     chains = None if chains is None else np.asarray(chains)[complete]
     with parallel.serial_blas():
-        job = _Job(x, levels, laws, chains, settings, np.random.default_rng(rng), executor, progress)
+        job = Job(x, levels, laws, chains, settings, np.random.default_rng(rng), executor, progress)
         axes, analyses, surrogates, dependent = job.run(outputs)
     data = label(analyses, dependent, outputs, inputs.names, list(outputs_frame.columns), list(map(str, groups)))
     metamodel = Metamodel(axes, surrogates, outputs.sources, outputs.factors, outputs.levels)
@@ -100,74 +97,3 @@ def _complete_rows(x: Floats, y: Floats, chains: Any) -> Mask:
             f"Finite inputs and outputs are in only {most} sample row(s). A fit needs at least {MIN_ROWS}."
         )
     return complete
-
-
-def _at_rows(values: Floats, rows: Mask) -> Floats:
-    return values if rows.all() else values.compress(rows, axis=1)
-
-
-@dataclass(frozen=True)
-class _Job:
-    x: Floats  # inputs by rows
-    levels: Integers
-    laws: list[Law | None]
-    chains: Any
-    settings: Settings
-    rng: np.random.Generator
-    executor: Executor | None
-    progress: parallel.Progress | None
-
-    def run(self, outputs: Outputs) -> tuple[list[Axes], list[Analysis], list[Surrogate], Mask]:
-        """The axes of each set of rows; by distinct output, its analysis, its fit, and whether it is dependent."""
-        axes = [self._axes(self.x)]
-        found: dict[int, tuple[Analysis, Surrogate, bool]] = {}
-        for rows, sharing in outputs.by_rows():
-            x, y = _at_rows(self.x, rows), _at_rows(outputs.distinct[sharing], rows)
-            chains = None if self.chains is None else self.chains[rows]
-            axes += [] if rows.all() else [self._axes(x)]
-            place, dependent = 0 if rows.all() else len(axes) - 1, is_dependent(x.T, chains)
-            laws = [None] * len(x) if dependent else restricted_laws(self.laws, self.x, rows)
-            sample = Sample.of(x, axes[place], laws, chains, dependent, self.settings.order)
-            analyses: list[Analysis] = []
-            for tile in self._tiles(sample, y):
-                analyses += tile
-                if self.progress:
-                    self.progress("Fitting", len(found) + len(analyses), len(outputs.distinct))
-            if dependent:
-                analyses = self._under_joint_law(analyses, axes[place], x, y, chains)
-            found |= {
-                k: (each, Surrogate(each.parts, each.band, place), dependent)
-                for k, each in zip(sharing, analyses, strict=True)
-            }
-        ordered = [found[k] for k in sorted(found)]
-        flags = np.array([dependent for *_, dependent in ordered], bool)
-        return axes, [each[0] for each in ordered], [each[1] for each in ordered], flags
-
-    def _axes(self, x: Floats) -> Axes:
-        return Axes.of(x, self.levels, supports(self.laws), PROBE_DEGREE if self.settings.order == 1 else DEGREE)
-
-    def _tiles(self, sample: Sample, y: Floats) -> Iterator[list[Analysis]]:
-        """Splines are fitted to a tile at once. Searches go one by one, but a remote task must repay its sample."""
-        size = min(128, 2**23 // (len(self.x) * y.shape[1]))
-        if self.settings.order > 1:
-            size = 1 if self.executor is None else min(16, 2**15 // y.shape[1])
-        tasks = ((sample, self.settings, y[tile]) for tile in parallel.slices(len(y), max(size, 1)))
-        return parallel.run(analyse, tasks, self.executor)
-
-    def _under_joint_law(
-        self, analyses: list[Analysis], axes: Axes, x: Floats, y: Floats, chains: Any
-    ) -> list[Analysis]:
-        count, groups = len(analyses), [np.flatnonzero(members).tolist() for members in self.settings.groups]
-        surrogates = [Surrogate(each.parts, each.band, 0) for each in analyses]
-        model = Metamodel([axes], surrogates, np.arange(count), np.ones(count), np.zeros(count))
-        unexplained = np.array([each.indices.unexplained for each in analyses])
-        joint = joint_indices(
-            x.T, y.T, model.predict, unexplained, chains=chains, groups=groups, confidence=self.settings.confidence,
-            rng=self.rng, executor=self.executor, progress=self.progress,
-        )  # fmt: skip
-        estimates = {name: getattr(joint, name) for name in _JOINT}
-        tables = {name: np.stack([each.value, each.lower, each.upper], axis=1) for name, each in estimates.items()}
-        return [
-            replace(each, indices=replace(each.indices, **{name: table[k] for name, table in tables.items()}))
-            for k, each in enumerate(analyses)
-        ]

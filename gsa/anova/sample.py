@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from gsa.anova.arrays import Floats, Integers, Mask
-from gsa.anova.axes import Axes
-from gsa.anova.features import Points
-from gsa.anova.intervals import Sampling
-from gsa.anova.laws import Law, Quadrature
+from gsa.anova.data.axes import Axes
+from gsa.anova.data.laws import Law, Quadrature
+from gsa.anova.data.sampling import Sampling
+from gsa.anova.functions.points import Points
 from gsa.anova.sdp.backfit import Backfitter
 from gsa.anova.tensor.basis import Dictionary
 from gsa.dependence import fold_labels
@@ -49,8 +49,8 @@ class Sample:
         points, quadrature = Points.at(axes, x), Quadrature.of(x, axes, laws)
         probes = np.empty((0, len(points)), np.float32)
         if quadrature.estimated.any() and not dependent:
-            probes = axes.polynomials(points.s, PROBE_DEGREE)[quadrature.estimated]
-            probes = probes.reshape(-1, len(points)).astype(np.float32)
+            degrees = np.minimum(axes.degree, PROBE_DEGREE) * quadrature.estimated
+            probes = axes.polynomials(points.s, degrees).astype(np.float32)
         sampling = Sampling(probes, _blocks(x.T, chains, axes.distinct.max() < len(points)))
         # Every spline has a free slope, so with few rows an input even order 1 must select its terms.
         fitter = Backfitter(points, sampling) if order == 1 and len(points) > 2 * len(x) + 2 else Dictionary(points)

@@ -41,7 +41,7 @@ def _explained(y: Floats, folds: list[slice], column: Floats) -> Floats:
 
 def _nested_splines(column: Floats) -> tuple[Floats, list[int]]:
     """An orthonormal basis, without the constant, whose first `sizes[k]` columns span ever finer linear splines."""
-    column = (column - column.mean()) / column.std()
+    column = (column - column.mean()) / np.ptp(column)
     ordered, levels = np.sort(column), np.unique(column)
     if len(levels) <= min(_SEGMENTS[-1], len(column) // 4):
         functions, stages = [column], [levels]

@@ -51,7 +51,8 @@ def fold_labels(X: ArrayLike, chains: ArrayLike | None = None, count: int = 16) 
 
 def _autocorrelated(x: Floats) -> bool:
     """Whether neighbours are alike in most inputs, for another reason than that the table is sorted by one."""
-    x = x[:, np.ptp(x, axis=0) > 0]
+    spans = np.ptp(x, axis=0)
+    x = x[:, spans > 0] / spans[spans > 0]
     steps = np.diff(x, axis=0)
     if not x.size or (steps >= 0).all(axis=0).any() or (steps <= 0).all(axis=0).any():
         return False

@@ -1,6 +1,7 @@
 """A mixture of Gaussians, and its conditional laws."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -65,9 +66,7 @@ class Mixture:
         With L the Cholesky factor in that order, z = mean + L e. Fixing k inputs fixes the first k innovations e.
         Also returns the factors, (component, row, innovation, input), which turn innovations into deviations.
         """
-        lower = np.linalg.cholesky(self.covariances[:, orders[:, :, None], orders[:, None, :]]).astype(
-            np.float64, copy=False
-        )
+        lower: Any = np.linalg.cholesky(self.covariances[:, orders[:, :, None], orders[:, None, :]])
         centred = np.take_along_axis(z, orders, axis=1) - self.means[:, orders]
         innovations = np.linalg.solve(lower, centred[..., None])[..., 0]
         factors = np.take_along_axis(lower.mT, np.argsort(orders)[None, :, None, :], axis=3)

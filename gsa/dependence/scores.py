@@ -46,7 +46,7 @@ class Scores:
 
 def _score(column: Floats, original: Integers, rng: np.random.Generator) -> Floats:
     if _has_valley(column[np.unique(original)]):
-        return column  # ranks would close the gap, and conditional draws would then leak across it
+        return column / np.ptp(column)  # ranks would close the gap, and conditional draws would then leak across it
     # Ties are broken at random, which spreads a level over its share of the normal law. Repeats get one score.
     ranks = np.empty(len(column))
     ranks[np.lexsort((rng.random(len(column))[original], column))] = np.arange(len(column)) + 0.5

@@ -47,7 +47,7 @@ def fitted_against_actual(result: "Result", output: str, *, log: bool = False, a
     """The metamodel's values against the output's own, or log10 of their sizes, with the out-of-sample R²."""
     anova, values = fitted(result, output), _values(result, output)
     rows = points.some_rows(np.isfinite(values), points.SCATTER_POINTS)
-    pairs = values[rows], anova.predict(result.draws.iloc[rows])[output].to_numpy()
+    pairs = values[rows], anova.predict(result.draws.iloc[rows], [output])[output].to_numpy()
     ends = points.with_margins(*points.bulk(_ascending(values, log)))
     ax = axes(ax)
     ax.plot(ends, ends, color=GREY, linewidth=0.8)

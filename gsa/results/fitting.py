@@ -17,6 +17,7 @@ _FEW = 5
 def fit_outputs(result: Result, inputs: list[str], log: bool | None, **settings: Any) -> Result:
     """`result` with its metamodel, or with a note on why it has none. `settings` are those of `fit_anova`."""
     from gsa.anova import fit_anova
+    from gsa.anova.result.notes import CONSTANT, MISSING
 
     counts = result.outputs.notna()[result.draws.notna().all(axis=1)].sum()
     notes, scarce = list(result.notes), counts < MIN_ROWS
@@ -40,7 +41,7 @@ def fit_outputs(result: Result, inputs: list[str], log: bool | None, **settings:
     X, Y = result.draws.iloc[part][inputs], result.outputs.iloc[part].loc[:, usable]
     anova = fit_anova(X, Y, scale=scale, chains=chains, **settings)
     unexplained_gaps = counts[usable].min() < result.status.eq("determinate").sum()
-    in_findings = ("Constant, ",) if unexplained_gaps else ("Constant, ", "Missing: ")
+    in_findings = (CONSTANT,) if unexplained_gaps else (CONSTANT, MISSING)
     notes += [note for note in anova.notes if not note.startswith(in_findings)]
     return replace(result, anova=anova, notes=tuple(notes))
 

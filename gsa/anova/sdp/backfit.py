@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from gsa.anova.arrays import Floats
-from gsa.anova.features import Points
-from gsa.anova.intervals import Sampling
+from gsa.anova.data.sampling import Sampling
+from gsa.anova.functions.points import Points
 from gsa.anova.sdp import _kernels
 from gsa.anova.sdp.smoother import Smoother
 

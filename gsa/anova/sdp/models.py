@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from gsa.anova.arrays import Floats
-from gsa.anova.features import Features, Points
-from gsa.anova.logs import Log
-from gsa.anova.model import Fit, Model
+from gsa.anova.functions.features import Features
+from gsa.anova.functions.logs import Log
+from gsa.anova.functions.model import Fit, Model
+from gsa.anova.functions.points import Points
 from gsa.anova.sdp.backfit import Additive, Backfitter
 
 _CONSTANT_TERM = np.full((1, 2), -1)

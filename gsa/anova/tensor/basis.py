@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from gsa.anova.arrays import Floats, Integers
-from gsa.anova.features import Features, Kind, Points
+from gsa.anova.functions.features import Features, Kind
+from gsa.anova.functions.points import Points
 from gsa.anova.tensor import _products
 from redform.parallel import slices
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from gsa.anova.arrays import Floats
-from gsa.anova.features import Points
-from gsa.anova.intervals import Sampling, tail_weight
-from gsa.anova.logs import Log
-from gsa.anova.model import Fit
+from gsa.anova.data.sampling import Sampling, tail_weight
+from gsa.anova.functions.logs import Log
+from gsa.anova.functions.model import Fit
+from gsa.anova.functions.points import Points
 from gsa.anova.tensor.basis import Dictionary
 from gsa.anova.tensor.scales import Contender, race
 
@@ -55,9 +55,10 @@ def _held_out_errors(points: Points, sampling: Sampling, y: Floats, order: int, 
     errors = np.empty(len(y))
     for fold in np.unique(folds):
         out = folds == fold
-        kept, held = (Points(points.axes, points.s.compress(rows, axis=1)) for rows in (~out, out))
+        kept = Points(points.axes, points.s.compress(~out, axis=1))
         errors[out] = y[out] - y[~out].mean()
         if np.ptp(y[~out]) > 0:
             model = Contender(Dictionary(kept), replace(sampling, blocks=None), y[~out], order, log).fit().model
-            errors[out] = y[out] - np.clip(model(held.table(model.features)), y.min(), y.max())
+            predicted = Points(points.axes, points.s[:, out], [model]).evaluate(model)
+            errors[out] = y[out] - np.clip(predicted, y.min(), y.max())
     return errors

@@ -8,15 +8,16 @@ import math
 
 import numpy as np
 
-from gsa.anova import _series
 from gsa.anova.arrays import Floats
-from gsa.anova.features import Features, Points
-from gsa.anova.intervals import Sampling, tail_weight
-from gsa.anova.logs import Log
-from gsa.anova.model import Fit, Model, bounded_exp
+from gsa.anova.data.sampling import Sampling, tail_weight
+from gsa.anova.functions import _series
+from gsa.anova.functions.features import Features
+from gsa.anova.functions.logs import Log
+from gsa.anova.functions.model import Fit, Model, bounded_exp
+from gsa.anova.functions.points import Points
 from gsa.anova.tensor.basis import FEW_INPUTS, MAX_SHAPES, Dictionary
+from gsa.anova.tensor.placing import add_step_errors
 from gsa.anova.tensor.search import EXACT, Search
-from gsa.anova.tensor.shapes import add_step_errors
 
 _ENVELOPE_DEGREE = 4
 _HANDICAP = 2.5

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gsa.anova.arrays import Floats
-from gsa.anova.intervals import Sampling
-from gsa.anova.tensor import shapes
+from gsa.anova.data.sampling import Sampling
+from gsa.anova.tensor import placing, shapes
 from gsa.anova.tensor.basis import Basis, Dictionary
 from gsa.anova.tensor.candidates import Market
 from gsa.anova.tensor.regression import Regression
@@ -142,7 +142,7 @@ class Search:
                 del self._tried[host]
                 changed = True
         for _ in range(3):
-            if not shapes.settle(regression, self.noise):
+            if not placing.settle(regression, self.noise):
                 break
             changed, self._work = True, self._work + _OVERHEAD // 3
         return changed

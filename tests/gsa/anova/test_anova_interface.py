@@ -81,3 +81,23 @@ def test_bits_do_not_depend_on_threads_or_executor(monkeypatch, order, count):
         )
     assert found[0].equals(found[1]) and found[0].equals(found[2])
     assert calls[-1] == ("Fitting", count, count)
+
+
+def test_some_outputs_are_predicted_alone_and_in_the_order_asked():
+    x = np.random.default_rng(0).uniform(size=(5000, 2))
+    y = pd.DataFrame({"a": x[:, 0] * x[:, 1], "flat": 2.0, "b": x[:, 1] ** 2, "twice a": -2 * x[:, 0] * x[:, 1]})
+    fit, asked = fit_anova(x[:200], y[:200]), ["twice a", "flat", "b"]
+    pd.testing.assert_frame_equal(
+        fit.predict(x, asked), y[asked], atol=1e-4, check_column_type=False, check_names=False
+    )
+    effects = fit.main_effects(asked).effect
+    assert effects.sel(output="twice a").values == pytest.approx(-2 * fit.main_effects(["a"]).effect.values[0])
+    assert not effects.sel(output="flat").any()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+@pytest.mark.parametrize("dependent", [False, True])
+def test_the_units_of_the_inputs_do_not_matter(unit, dependent):
+    x = X + dependent * X[:, :1]
+    assert fit_anova(unit * x, Y).shapley.to_numpy() == pytest.approx(fit_anova(x, Y).shapley.to_numpy(), abs=0.02)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm, skew, uniform
 
 from gsa.anova import fit_anova
-from gsa.anova.logs import log_of
+from gsa.anova.functions.logs import log_of
 
 
 def test_the_shift_is_the_root_of_the_skewness():

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gsa.anova.arrays import Floats, Integers, Mask
-from gsa.anova.decomposition import Decomposition, Variances
-from gsa.anova.intervals import Shares
-from gsa.anova.model import Fit, Model
+from gsa.anova.functions.model import Fit, Model
+from gsa.anova.indices.decomposition import Decomposition, Variances
+from gsa.anova.indices.intervals import Shares
 from gsa.anova.sample import Sample, Settings
 from gsa.anova.sdp.backfit import Additive, Backfitter
 from gsa.dependence import term_shares

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gsa.anova._series import by_input, series, slopes
 from gsa.anova.arrays import Floats, Integers, Mask
-from gsa.anova.model import MAX_EXPONENT
+from gsa.anova.functions._series import by_input, series, slopes
+from gsa.anova.functions.model import MAX_EXPONENT
 from redform.compiled import kernel
 
 _CHUNK = 512  # points whose features stay in the cache

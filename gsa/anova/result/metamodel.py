@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gsa.anova.arrays import Floats, Integers
-from gsa.anova.axes import Axes
-from gsa.anova.decomposition import Decomposition
-from gsa.anova.features import Points
-from redform.parallel import serial_blas, slices
+from gsa.anova.data.axes import Axes
+from gsa.anova.functions.points import Points
+from gsa.anova.indices.decomposition import Decomposition
+from redform.parallel import run, slices
 
 _CHUNK = 4096
 
@@ -33,21 +33,24 @@ class Metamodel:
     levels: Floats
     _grids: dict[tuple[int, int], Points] = field(default_factory=dict, repr=False, compare=False)
 
-    def predict(self, x: Floats) -> Floats:
+    def predict(self, x: Floats, outputs: Integers | slice = slice(None)) -> Floats:
         """(rows, outputs) from `x` (rows, inputs). A row with a missing input gives NaN."""
         complete = np.flatnonzero(np.isfinite(x).all(axis=1))
-        values = np.zeros((len(self.surrogates) + 1, len(complete)))
-        with serial_blas():
-            for part in slices(len(complete), _CHUNK):
-                points, sample = None, -1
-                for row, surrogate in zip(values, self.surrogates, strict=False):
-                    if points is None or surrogate.sample != sample:
-                        points, sample = Points.at(self.axes[surrogate.sample], x[complete[part]].T), surrogate.sample
-                    model = surrogate.parts.model
-                    row[part] = model(points.table(model.features))
-        out = np.full((len(x), len(self.sources)), np.nan)
-        out[complete] = self.levels + self.factors * values[self.sources].T
+        sources, places = np.unique(self.sources[outputs], return_inverse=True)
+        out, tiles = np.full((len(x), len(places)), np.nan), [complete[part] for part in slices(len(complete), _CHUNK)]
+        for rows, values in zip(tiles, run(lambda rows: self._evaluate(x[rows], sources), tiles), strict=True):
+            out[rows] = self.levels[outputs] + self.factors[outputs] * values[places].T
         return out
+
+    def _evaluate(self, x: Floats, sources: Integers) -> Floats:
+        values = np.zeros((len(sources), len(x)))
+        fitted = [(k, self.surrogates[source]) for k, source in enumerate(sources) if source >= 0]
+        for sample in {surrogate.sample for _, surrogate in fitted}:
+            models = {k: surrogate.parts.model for k, surrogate in fitted if surrogate.sample == sample}
+            points = Points(self.axes[sample], self.axes[sample].coordinates(x.T), list(models.values()))
+            for k, model in models.items():
+                values[k] = points.evaluate(model)
+        return values
 
     def grid(self, count: int) -> Floats:
         """(inputs, count): values across each input's range. Those of an input with few values are repeated."""
@@ -60,15 +63,17 @@ class Metamodel:
             ]
         return x
 
-    def main_effects(self, output: int, count: int) -> tuple[Floats, Floats]:
-        """Effects and their standard errors on the `grid`."""
-        if self.sources[output] < 0:
-            flat = np.full((len(self.axes[0]), count), 0 * self.levels[output])
-            return flat, flat
-        surrogate = self.surrogates[self.sources[output]]
-        points = self._points(surrogate.sample, count)
-        effects = surrogate.parts.main(points.table(surrogate.parts.model.features))
-        return self.factors[output] * effects, abs(self.factors[output]) * points.interpolate(surrogate.band)
+    def main_effects(self, outputs: Integers, count: int) -> tuple[Floats, Floats]:
+        """Effects and their standard errors on the `grid`, each (outputs, inputs, count)."""
+        sources, places = np.unique(self.sources[outputs], return_inverse=True)
+        effects, errors = np.zeros((2, len(sources), len(self.axes[0]), count))
+        for k in np.flatnonzero(sources >= 0):
+            surrogate = self.surrogates[sources[k]]
+            points = self._points(surrogate.sample, count)
+            effects[k] = surrogate.parts.main(points.table(surrogate.parts.model.features))
+            errors[k] = points.interpolate(surrogate.band)
+        factors = np.where(np.isnan(self.levels), np.nan, self.factors)[outputs, None, None]
+        return factors * effects[places], np.abs(factors) * errors[places]
 
     def interaction(self, output: int, i: int, j: int, count: int) -> Floats:
         """f_ij at every pair of the two inputs' values on the `grid`."""

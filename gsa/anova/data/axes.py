@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from gsa.anova.arrays import Floats, Integers
+from gsa.anova.data import _polynomials
 
 DEGREE = 16
 KNOTS = 28
-EXACT_DEGREE = 3  # higher degrees go on as straight lines beyond the sample
 _LEVERAGE = 0.7  # a degree is offered only while no single row could decide the polynomial
 _SUMMARY = 8192  # order statistics that stand for a longer column
 
@@ -55,7 +55,7 @@ class Axes:
             padded[: len(found)] = found
         cut = np.where(bent & (distinct > KNOTS), x.shape[1] // 200, 0)
         shown = np.take_along_axis(ordered, np.column_stack([cut, -1 - cut]), axis=1)
-        return cls(centre, width, bent, s[:, [0, -1]], a, b, degree, levels, distinct, knots, shown)
+        return cls(centre, width, bent, s.take([0, -1], axis=1), a, b, degree, levels, distinct, knots, shown)
 
     def __len__(self) -> int:
         return len(self.centre)
@@ -78,29 +78,10 @@ class Axes:
         s[self.bent > 0] = np.sinh(s[self.bent > 0])
         return s * self.width[:, None] + self.centre[:, None]
 
-    def polynomials(self, s: Floats, degree: int = DEGREE) -> Floats:
-        """(inputs, DEGREE, points): degrees 1 and up at the coordinates `s`."""
-        table = np.zeros((len(self), degree, s.shape[1]))
-        inside = np.clip(s, self.reach[:, :1], self.reach[:, 1:])
-        rows, points = np.nonzero(s != inside)
-        edge, beyond = inside[rows, points], s[rows, points]
-        before, now = np.zeros_like(s), np.ones_like(s)
-        exact = np.ones_like(edge)
-        slope = before_exact = before_slope = np.zeros_like(edge)
-        for k in range(min(degree, self.degree.max())):
-            a, b, last = self.a[:, k], self.b[:, k], self.b[:, k - 1]
-            slope, before_slope = (
-                ((edge - a[rows]) * slope + now[rows, points] - last[rows] * before_slope) / b[rows],
-                slope,
-            )
-            now, before = ((inside - a[:, None]) * now - last[:, None] * before) / b[:, None], now
-            table[:, k] = now
-            if k < EXACT_DEGREE:
-                exact, before_exact = ((beyond - a[rows]) * exact - last[rows] * before_exact) / b[rows], exact
-                table[rows, k, points] = exact
-            else:
-                table[rows, k, points] += slope * (beyond - edge)
-        table[np.arange(degree) >= self.degree[:, None]] = 0
+    def polynomials(self, s: Floats, degrees: Integers, spare: int = 0) -> Floats:
+        """Degrees 1 to degrees[i] of each input i in turn, a row each, at the coordinates `s`; then `spare` rows."""
+        table = np.empty((degrees.sum() + spare, s.shape[1]))
+        _polynomials.evaluate(np.ascontiguousarray(s), self.a, self.b, self.reach, degrees, table)
         return table
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gsa.anova import _series
 from gsa.anova.arrays import Floats, Integers
-from gsa.anova.features import Features
+from gsa.anova.functions import _series
+from gsa.anova.functions.features import Features
 
 MAX_EXPONENT = 200.0
 
@@ -18,7 +18,6 @@ class Model:
     Each feature h_f depends on one input, so the exponential, the *envelope*, is a product of one factor an input,
     and every integral over independent inputs is a sum of products of one-dimensional ones. On the raw scale the
     exponent is zero. `terms` has a row of features a term, of different inputs, padded with -1.
-    It is called with the `Points.table` of the features.
     """
 
     features: Features
@@ -28,11 +27,12 @@ class Model:
     additive: Floats
     offset: float
 
-    def __call__(self, table: Floats) -> Floats:
-        values = _series.series(table, self.terms, self.coefficients)
+    def values(self, table: Floats, rows: Integers) -> Floats:
+        """At some points. Feature f is row rows[f] of the `table`, and rows[-1] holds ones."""
+        values = _series.series(table, rows[self.terms], self.coefficients)
         if self.exponent.any():
-            values *= bounded_exp(self.exponent @ table[:-1])
-        return self.offset + (values + self.additive @ table[:-1] if self.additive.any() else values)
+            values *= bounded_exp(_weighted_sum(table, rows, self.exponent))
+        return self.offset + (values + _weighted_sum(table, rows, self.additive) if self.additive.any() else values)
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,11 @@ class Fit:
     errors: Floats  # each row's residual had that row been left out of the fit
     band: Floats  # (inputs, knots): the standard error of each main effect
     hidden: Floats | float = 0.0  # by input: the variance of its interactions that is left in the residuals
+
+
+def _weighted_sum(table: Floats, rows: Integers, weights: Floats) -> Floats:
+    used = weights.nonzero()[0]
+    return _series.series(table, np.column_stack([rows[used], np.full(len(used), -1)]), weights[used])
 
 
 def bounded_exp(exponent: Floats) -> Floats:

@@ -7,21 +7,6 @@ from redform.compiled import kernel
 
 
 @kernel
-def excess(y: Floats) -> Floats:
-    """The sum of the rows' squared shares of the variance, less what light tails give: 1 / k if k rows carry it all."""
-    out, rows = np.zeros(len(y)), y.shape[1]
-    for output in range(len(y)):
-        values, total, second, fourth = y[output], 0.0, 0.0, 0.0
-        for n in range(rows):
-            total += values[n]
-        for n in range(rows):
-            square = (values[n] - total / rows) ** 2
-            second, fourth = second + square, fourth + square * square
-        out[output] = max(fourth / (second**2 + 1e-300) - 4 / rows, 0.0)
-    return out
-
-
-@kernel
 def influences(
     values: Floats, variances: Floats, whole: Floats, fitted: Floats, residuals: Floats, errors: Floats
 ) -> tuple[Floats, Floats]:

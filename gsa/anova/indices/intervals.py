@@ -6,63 +6,14 @@ Var(r): the residuals act as control variates. A row's influence on S is (2 h e 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
-from gsa.anova import _influence
-from gsa.anova.arrays import Floats, Integers, Mask
+from gsa.anova.arrays import Floats, Mask
+from gsa.anova.data.sampling import Sampling, excess, heaviness
+from gsa.anova.indices import _influence
 
-_HEAVY = 11  # rows: if so few carry the variance, the tail weight is one half
 _ROUNDING = 1e-5  # fits are made in single precision
-
-
-@dataclass(frozen=True)
-class Sampling:
-    """How the rows were drawn, as far as standard errors depend on it."""
-
-    probes: Floats  # (probes, rows): orthonormal polynomials of the inputs whose law is estimated from the rows
-    blocks: Integers | None  # the block of each row, where rows are not independent
-
-    def variance_of_mean(self, values: Floats) -> Floats:
-        """Of the mean of `values` over their last axis."""
-        n = values.shape[-1]
-        if self.blocks is None:
-            return np.maximum(np.vecdot(values, values) / n - (values @ np.full(n, 1 / n, values.dtype)) ** 2, 0) / n
-        order, sizes = np.argsort(self.blocks, kind="stable"), np.bincount(self.blocks)
-        sums = np.add.reduceat(values[..., order], np.cumsum(sizes) - sizes, axis=-1)
-        sums -= sizes * values.mean(axis=-1, keepdims=True)
-        return np.vecdot(sums, sums) / (n * n - sizes @ sizes)
-
-    def redundancy(self, scores: Floats) -> Floats:
-        """How many rows are worth one independent row, for means such as those of `scores` (..., means, rows)."""
-        ratios = self.variance_of_mean(scores) * scores.shape[-1] / (scores.var(axis=-1, dtype=float) + 1e-300)
-        return np.maximum(ratios.mean(axis=-1), 1)
-
-    def quantile(self, confidence: float) -> float:
-        """How many standard errors make half an interval."""
-        return float(
-            stdtrit(self.probes.shape[1] - 1 if self.blocks is None else self.blocks.max(), 0.5 + confidence / 2)
-        )
-
-    def additive_part(self, values: Floats) -> Floats:
-        """The main effects in centred `values` that stand out from noise: all that an error in a marginal law moves."""
-        sums = values @ self.probes.T
-        sums *= sums * sums > 2 * ((values * values) @ (self.probes * self.probes).T)
-        return sums / values.shape[-1] @ self.probes
-
-
-def tail_weight(y: Floats) -> float:
-    """From 0 for an output with light tails to 1 for one whose variance lies in a few rows.
-
-    Residuals cannot show how the fit fares among values larger than any in the sample.
-    """
-    return float(_weight(_influence.excess(y[None])[0]))
-
-
-def _weight(excess: Floats) -> Floats:
-    return 1 - 1 / (1 + (_HEAVY * excess) ** 2)
 
 
 class Shares:
@@ -76,13 +27,13 @@ class Shares:
         self._fitted, errors = fitted, errors.astype(np.float32, copy=False)
         self._residuals = (residuals - residuals.sum(axis=1, keepdims=True) / self._n).astype(np.float32, copy=False)
         # Errors that lie in a few rows have a variance that is itself uncertain, and mostly underestimated.
-        self._errors = errors * (1 + 2 * np.sqrt(_influence.excess(errors), dtype=np.float32))[:, None]
+        self._errors = errors * (1 + 2 * np.sqrt(excess(errors), dtype=np.float32))[:, None]
         outputs = fitted + self._residuals
         corrected = variance + np.vecdot(fitted + outputs, self._residuals) / self._n
         self.variance = np.maximum(corrected, variance / 2)[:, None]
         self.unexplained = np.vecdot(errors, errors)[:, None] / self._n / self.variance
-        excess = _influence.excess(outputs)[:, None]
-        self._doubt = np.sqrt(excess) * _weight(excess) * np.minimum(100 * np.sqrt(self.unexplained), 1)
+        tails = excess(outputs)[:, None]
+        self._doubt = np.sqrt(tails) * heaviness(tails) * np.minimum(100 * np.sqrt(self.unexplained), 1)
 
     def estimate(self, variances: Floats, values: Floats, totals: Mask | None = None) -> Floats:
         """Estimate, lower and upper bound, for components with `variances` (outputs, k) and `values` at the rows.

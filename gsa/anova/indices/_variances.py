@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gsa.anova._components import Parts, curves, envelope_factors, lines, main
-from gsa.anova._series import series, slopes
 from gsa.anova.arrays import Floats, Integers, Mask
+from gsa.anova.functions._series import series, slopes
+from gsa.anova.indices._components import Parts, curves, envelope_factors, lines, main
 from redform.compiled import kernel
 
 _TINY = 1e-40  # stands for a zero that must be divided by

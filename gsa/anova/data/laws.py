@@ -7,9 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from gsa.anova.arrays import Floats, Mask
-from gsa.anova.axes import Axes
-from gsa.anova.features import Features, Kind
-from gsa.anova.table import Inputs
+from gsa.anova.data.axes import Axes
+from gsa.anova.data.table import Inputs
+from gsa.anova.functions.features import Features, Kind
 from redform.errors import InputError, require_known
 
 _TELLING = 1.95  # Kolmogorov's statistic at the level 0.001

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gsa.anova.arrays import Floats
-from gsa.anova.axes import Axes
-from gsa.anova.metamodel import Metamodel, Surrogate
-from gsa.anova.packing import pack, unpack
-from gsa.anova.table import Inputs, positions
+from gsa.anova.arrays import Floats, Integers
+from gsa.anova.data.axes import Axes
+from gsa.anova.data.table import Inputs, positions
+from gsa.anova.result.metamodel import Metamodel, Surrogate
+from gsa.anova.result.packing import pack, unpack
 from redform.errors import InputError
 
 BOUNDS = ["estimate", "lower", "upper"]
@@ -110,20 +110,23 @@ class Anova:
     def quantity(self) -> str:
         return _DEPENDENT if self.dependent else _INDEPENDENT
 
-    def predict(self, X: Any) -> pd.DataFrame:
+    def predict(self, X: Any, outputs: Iterable[str] | None = None) -> pd.DataFrame:
         """Rows by outputs. Beyond the range of the sample, functions go on smoothly and soon mean nothing."""
-        values = self.metamodel.predict(Inputs(self.inputs, self.levels).encode(X))
+        chosen = self._chosen(outputs)
+        values = self.metamodel.predict(Inputs(self.inputs, self.levels).encode(X), chosen)
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(values, index, self.data.indexes["output"], copy=False)
+        return pd.DataFrame(values, index, self.data.indexes["output"][chosen], copy=False)
 
     def main_effects(self, outputs: Iterable[str] | None = None, points: int = 50) -> xr.Dataset:
         """f_i(x_i) = E[Y | x_i] - E Y and its standard error, in the output's units. Categories appear as codes."""
+        chosen, dims = self._chosen(outputs), ("output", "input", "point")
+        effects, errors = self.metamodel.main_effects(chosen, points)
+        variables = {"x": (dims[1:], self.metamodel.grid(points)), "effect": (dims, effects), "sd": (dims, errors)}
+        return xr.Dataset(variables, {"output": [self.outputs[j] for j in chosen], "input": self.inputs})
+
+    def _chosen(self, outputs: Iterable[str] | None) -> Integers:
         names = self.outputs
-        chosen = list(range(len(names))) if outputs is None else positions(outputs, names, "output")
-        x, dims = self.metamodel.grid(points), ("output", "input", "point")
-        values = np.reshape([self.metamodel.main_effects(j, points) for j in chosen], (-1, 2, *x.shape))
-        variables = {"x": (dims[1:], x), "effect": (dims, values[:, 0]), "sd": (dims, values[:, 1])}
-        return xr.Dataset(variables, {"output": [names[j] for j in chosen], "input": self.inputs})
+        return np.arange(len(names)) if outputs is None else np.array(positions(outputs, names, "output"), int)
 
     def interaction(self, output: str, a: str, b: str, points: int = 25) -> xr.DataArray:
         """f_ab(x_a, x_b): what the two inputs do together beyond their main effects, in the output's units."""

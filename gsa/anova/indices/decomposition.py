@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gsa.anova import _components, _series, _variances
 from gsa.anova.arrays import Floats, Integers, Mask
-from gsa.anova.model import Model
+from gsa.anova.functions import _series
+from gsa.anova.functions.model import Model
+from gsa.anova.indices import _components, _variances
 
 
 class Variances(NamedTuple):

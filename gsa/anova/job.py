@@ -1,0 +1,91 @@
+"""Group the outputs by their usable rows, and share the fits out."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gsa.anova.analysis import Analysis, analyse
+from gsa.anova.arrays import Floats, Integers, Mask
+from gsa.anova.data.axes import DEGREE, Axes
+from gsa.anova.data.laws import Law, restricted_laws, supports
+from gsa.anova.data.outputs import Outputs
+from gsa.anova.result.metamodel import Metamodel, Surrogate
+from gsa.anova.sample import PROBE_DEGREE, Sample, Settings
+from gsa.dependence import is_dependent, joint_indices
+from redform import parallel
+
+_JOINT = ("first_order", "total_order", "shapley", "group_first_order", "group_total_order")
+
+
+def at_rows(values: Floats, rows: Mask) -> Floats:
+    return values if rows.all() else values.compress(rows, axis=1)
+
+
+@dataclass(frozen=True)
+class Job:
+    x: Floats  # inputs by rows
+    levels: Integers
+    laws: list[Law | None]
+    chains: Any
+    settings: Settings
+    rng: np.random.Generator
+    executor: Executor | None
+    progress: parallel.Progress | None
+
+    def run(self, outputs: Outputs) -> tuple[list[Axes], list[Analysis], list[Surrogate], Mask]:
+        """The axes of each set of rows; by distinct output, its analysis, its fit, and whether it is dependent."""
+        axes = [self._axes(self.x)]
+        found: dict[int, tuple[Analysis, Surrogate, bool]] = {}
+        for rows, sharing in outputs.by_rows():
+            x, y = at_rows(self.x, rows), at_rows(outputs.distinct[sharing], rows)
+            chains = None if self.chains is None else self.chains[rows]
+            axes += [] if rows.all() else [self._axes(x)]
+            place, dependent = 0 if rows.all() else len(axes) - 1, is_dependent(x.T, chains)
+            laws = [None] * len(x) if dependent else restricted_laws(self.laws, self.x, rows)
+            sample = Sample.of(x, axes[place], laws, chains, dependent, self.settings.order)
+            analyses: list[Analysis] = []
+            for tile in self._tiles(sample, y):
+                analyses += tile
+                if self.progress:
+                    self.progress("Fitting", len(found) + len(analyses), len(outputs.distinct))
+            if dependent:
+                analyses = self._under_joint_law(analyses, axes[place], x, y, chains)
+            found |= {
+                k: (each, Surrogate(each.parts, each.band, place), dependent)
+                for k, each in zip(sharing, analyses, strict=True)
+            }
+        ordered = [found[k] for k in sorted(found)]
+        flags = np.array([dependent for *_, dependent in ordered], bool)
+        return axes, [each[0] for each in ordered], [each[1] for each in ordered], flags
+
+    def _axes(self, x: Floats) -> Axes:
+        return Axes.of(x, self.levels, supports(self.laws), PROBE_DEGREE if self.settings.order == 1 else DEGREE)
+
+    def _tiles(self, sample: Sample, y: Floats) -> Iterator[list[Analysis]]:
+        """Splines are fitted to a tile at once. Searches go one by one, but a remote task must repay its sample."""
+        size = min(128, 2**23 // (len(self.x) * y.shape[1]))
+        if self.settings.order > 1:
+            size = 1 if self.executor is None else min(16, 2**15 // y.shape[1])
+        tasks = ((sample, self.settings, y[tile]) for tile in parallel.slices(len(y), max(size, 1)))
+        return parallel.run(analyse, tasks, self.executor)
+
+    def _under_joint_law(
+        self, analyses: list[Analysis], axes: Axes, x: Floats, y: Floats, chains: Any
+    ) -> list[Analysis]:
+        count, groups = len(analyses), [np.flatnonzero(members).tolist() for members in self.settings.groups]
+        surrogates = [Surrogate(each.parts, each.band, 0) for each in analyses]
+        model = Metamodel([axes], surrogates, np.arange(count), np.ones(count), np.zeros(count))
+        unexplained = np.array([each.indices.unexplained for each in analyses])
+        joint = joint_indices(
+            x.T, y.T, model.predict, unexplained, chains=chains, groups=groups, confidence=self.settings.confidence,
+            rng=self.rng, executor=self.executor, progress=self.progress,
+        )  # fmt: skip
+        estimates = {name: getattr(joint, name) for name in _JOINT}
+        tables = {name: np.stack([each.value, each.lower, each.upper], axis=1) for name, each in estimates.items()}
+        return [
+            replace(each, indices=replace(each.indices, **{name: table[k] for name, table in tables.items()}))
+            for k, each in enumerate(analyses)
+        ]
