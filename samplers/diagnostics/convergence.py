@@ -31,21 +31,17 @@ def drift(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
 
     The chains are independent replicates, so this t test holds however short they are. It needs ten of them.
     """
-    shifts, weights = [], []
+    parts, weights = [], []
     for mode in sample.modes:
         first, second = _half_rows(sample, mode)
         if first.size and mode.share > _NEGLIGIBLE_SHARE:
-            shifts.extend(
-                np.transpose(
-                    [column[second].mean(axis=1) - column[first].mean(axis=1) for column in sample.deviations.T]
-                )
-            )
-            weights.extend([mode.share / len(first)] * len(first))
-    if len(shifts) < _FEWEST_CHAINS:
+            parts.append([column[second].mean(axis=1) - column[first].mean(axis=1) for column in sample.deviations.T])
+            weights += [mode.share / len(first)] * len(first)
+    if len(weights) < _FEWEST_CHAINS:
         return np.zeros(len(sample.names)), np.ones(len(sample.names))
-    shares = np.array(weights) / sum(weights)
-    mean, freedom = shares @ np.array(shifts), max(1 / (shares @ shares) - 1, 1)
-    error = np.sqrt(shares**2 @ (np.array(shifts) - mean) ** 2 * (freedom + 1) / freedom)
+    shifts, shares = np.hstack(parts).T, np.array(weights) / sum(weights)
+    mean, freedom = shares @ shifts, max(1 / (shares @ shares) - 1, 1)
+    error = np.sqrt(shares**2 @ (shifts - mean) ** 2 * (freedom + 1) / freedom)
     return ratio(mean, np.sqrt(sample.variance)), 2 * stdtr(freedom, -np.abs(ratio(mean, error)))
 
 

@@ -1,6 +1,6 @@
 """Gibbs sampling: blocks of parameters take turns, each drawn exactly or moved by a slice or Metropolis step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import NamedTuple, Unpack
@@ -189,8 +189,12 @@ class GibbsSampler:
         )
         return GibbsState(self.start, self._joint_at(self.start), tunings)
 
-    def advance(self, state: GibbsState, steps: range, rng: np.random.Generator) -> list[GibbsState]:
-        """One turn of every block."""
+    def advance(self, state: GibbsState, steps: range, rng: np.random.Generator) -> Iterator[GibbsState]:
+        for step in steps:
+            state = self._step(state, step, rng)
+            yield state
+
+    def _step(self, state: GibbsState, step: int, rng: np.random.Generator) -> GibbsState:
         position, tunings = state.position.copy(), list(state.tunings)
         known = {self.joint: state.log_density}  # the density whose values at `position` are at hand
         for i, (turn, tuning) in enumerate(zip(self.turns, state.tunings, strict=True)):
@@ -199,10 +203,10 @@ class GibbsSampler:
             else:
                 assert isinstance(tuning, Tuning)
                 values = known[turn.density] if turn.density in known else turn.density(position)
-                walkers, tunings[i] = turn.update(position, values, tuning, steps[0], rng)
+                walkers, tunings[i] = turn.update(position, values, tuning, step, rng)
                 position[:, turn.columns], known = walkers.position, {turn.density: walkers.log_density}
         values = known[self.joint] if self.joint in known else self._joint_at(position)
-        return [GibbsState(position, values, tuple(tunings))]
+        return GibbsState(position, values, tuple(tunings))
 
     def record(self, state: GibbsState) -> tuple[np.ndarray, np.ndarray]:
         return state.position[:, self.kept], state.log_density

@@ -5,6 +5,7 @@ others. If several modes remain, the last survey fixes a region for each. From t
 region and is weighted by the region's mass, or, where given modes can be crossed, the chains cross and need no weights.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -89,20 +90,22 @@ class JointSampler:
         walkers = Walkers(position, values, np.zeros(len(position), dtype=np.int64))
         return JointState(walkers, tuning, regions, np.array(int(len(self.modes) > 1)), np.array(0))
 
-    def advance(self, state: JointState, steps: range, rng: np.random.Generator) -> list[JointState]:
-        """The first few of `steps`, as far as the groups can go without hearing from each other."""
-        steps = steps[: self._groups.stride]
-        steps = steps[: next((count for count, step in enumerate(steps, 1) if self._changes_after(step)), None)]
-        settled = not self._surveys or steps[0] >= self._surveys[-1]
+    def advance(self, state: JointState, steps: range, rng: np.random.Generator) -> Iterator[JointState]:
+        """Goes in stretches, as far as the groups can without hearing from each other."""
+        while stretch := steps[: self._groups.stride]:
+            length = next((count for count, step in enumerate(stretch, 1) if self._changes_after(step)), len(stretch))
+            path = self._groups.walk(self._transition(state, steps[0]), state.walkers, steps[:length], rng)
+            for step, (walkers, acceptance) in enumerate(path, steps[0]):
+                state = self._arrive(state, walkers, acceptance, step, rng)
+                yield state
+            steps = steps[length:]
+
+    def _transition(self, state: JointState, step: int) -> Transition:
+        settled = not self._surveys or step >= self._surveys[-1]
         confined, ends = settled and len(state.regions.centres) > 1, self._ends if settled and state.linked else None
         # No move looks at the remembered draws, so they need not travel.
         tuning = state.tuning._replace(draws=state.tuning.draws[:0], values=state.tuning.values[:0])
-        transition = Transition(self.move, tuning, state.regions, confined, ends)
-        path = self._groups.walk(transition, state.walkers, steps, rng)
-        states = [state]
-        for step, (walkers, acceptance) in zip(steps, path, strict=True):
-            states.append(self._arrive(states[-1], walkers, acceptance, step, rng))
-        return states[1:]
+        return Transition(self.move, tuning, state.regions, confined, ends)
 
     def _changes_after(self, step: int) -> bool:
         if step >= self.tuner.burn_in:

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from math import ceil
 from numbers import Real
@@ -52,15 +52,15 @@ class RunOptions(TypedDict, total=False):
 class Sampler(Protocol):
     """Its state is a nest of tuples of arrays, which a step never changes in place.
 
-    `advance` takes the first one or more of `steps`, and gives the state after each. `record` gives each chain's draw
-    and its log density. `recompute` gives a state's log densities as stored and as they are now. `finish` adds
-    weights and notes; without `rng` it must not evaluate the density.
+    `advance` yields the state after each of `steps`. `record` gives each chain's draw and its log density. `recompute`
+    gives a state's log densities as stored and as they are now. `finish` adds weights and notes; without `rng` it
+    must not evaluate the density.
     """
 
     @property
     def densities(self) -> list[Density]: ...
     def begin(self) -> Any: ...
-    def advance(self, state: Any, steps: range, rng: np.random.Generator) -> list[Any]: ...
+    def advance(self, state: Any, steps: range, rng: np.random.Generator) -> Iterator[Any]: ...
     def record(self, state: Any) -> tuple[np.ndarray, np.ndarray]: ...
     def recompute(self, state: Any) -> tuple[np.ndarray, np.ndarray]: ...
     def finish(self, chains: Chains, state: Any, rng: np.random.Generator | None) -> Chains: ...
@@ -90,6 +90,7 @@ def run(
     settings = {**settings, "thin": thin, "rng": seed, "fingerprint": fingerprint}
     with serial_blas():
         job = Run(sampler, settings, rng, None if checkpoint is None else Path(checkpoint), progress)
+        pause_after = None if pause_after is None else whole_number(pause_after, "pause_after", 0)
         needed = samplers.min_ess(len(settings["names"])) if until_ess is True else until_ess
         cap = _cap(draws, max_draws, job.draws[:, 0].size) if needed or until else draws
         while draws < min(job.kept, cap):  # those sizes were found too small before the checkpoint
@@ -163,11 +164,11 @@ class Run:
         for density, counts in zip(self.sampler.densities, self.moment.counts, strict=True):
             density.evaluations, density.invalid = counts
         total = self.burn_in + draws * self.thin
-        stop = total if pause_after is None else min(total, pause_after)
+        steps = range(self.moment.step, total if pause_after is None else min(total, pause_after))
         try:
-            while steps := range(self.moment.step, stop):
-                self._take_some(steps)
-                self._report(range(steps.start, self.moment.step), total)
+            for state in self.sampler.advance(self.moment.state, steps, self.rng):
+                self._keep(state)
+                self._report(total)
                 if self.checkpoint is not None and (now := time.monotonic()) > self.due:
                     self._chains(self.kept, None).save(self.checkpoint)
                     self.due = now + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))
@@ -178,26 +179,20 @@ class Run:
                 self._chains(self.kept, None).save(self.checkpoint)
             raise
 
-    def _take_some(self, steps: range) -> None:
-        states = self.sampler.advance(self.moment.state, steps, self.rng)
-        before, moves = self.sampler.record(self.moment.state)[0], self.moment.moves
-        for sampled, state in enumerate(states, steps.start + 1 - self.burn_in):
+    def _keep(self, state: Any) -> None:
+        before, moves = self.moment, self.moment.moves
+        if (sampled := before.step + 1 - self.burn_in) > 0:
             position, values = self.sampler.record(state)
-            if sampled > 0:
-                moves = moves + (position != before).any(axis=1)
-                if sampled % self.thin == 0:
-                    self.draws[:, sampled // self.thin - 1], self.values[:, sampled // self.thin - 1] = position, values
-            before = position
-        self.moment = Moment(steps.start + len(states), states[-1], self.rng.bit_generator.state, self._counts(), moves)
+            moves = moves + (position != self.sampler.record(before.state)[0]).any(axis=1)
+            if sampled % self.thin == 0:
+                self.draws[:, self.kept], self.values[:, self.kept] = position, values
+        self.moment = Moment(before.step + 1, state, self.rng.bit_generator.state, self._counts(), moves)
 
-    def _report(self, taken: range, total: int) -> None:
-        if self.progress is None:
-            return
-        for step in taken:
-            if step < self.burn_in:
-                self.progress("burn-in", step + 1, self.burn_in)
-            else:
-                self.progress("sampling", step + 1 - self.burn_in, total - self.burn_in)
+    def _report(self, total: int) -> None:
+        if self.progress is not None and self.moment.step <= self.burn_in:
+            self.progress("burn-in", self.moment.step, self.burn_in)
+        elif self.progress is not None:
+            self.progress("sampling", self.moment.step - self.burn_in, total - self.burn_in)
 
     def _counts(self) -> list[tuple[int, int]]:
         return [(density.evaluations, density.invalid) for density in self.sampler.densities]

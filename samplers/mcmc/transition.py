@@ -1,5 +1,6 @@
 """The step of chains under a joint density, with all that it needs to be taken anywhere."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,16 +22,14 @@ class Transition(NamedTuple):
     confined: bool
     ends: np.ndarray | None
 
-    def path(self, density: Density, walkers: Walkers, steps: range, dice: Dice) -> list[Step]:
+    def path(self, density: Density, walkers: Walkers, steps: range, dice: Dice) -> Iterator[Step]:
         """Take `steps` one after another."""
-        path = []
         for step in steps:
             target = _confined(density, self.regions, walkers.mode) if self.confined else unconfined(density)
             walkers, acceptance = self.move(target, walkers, self.tuning, step, dice)
             if self.ends is not None:
                 walkers = cross(unconfined(density), walkers, self.regions, self.ends, dice)
-            path.append((walkers, acceptance))
-        return path
+            yield walkers, acceptance
 
 
 def unconfined(density: Density) -> Target:

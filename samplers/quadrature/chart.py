@@ -98,7 +98,7 @@ class Chart:
         r = local @ self._shear
         inputs, limits = features(r), self.frame.limits(r)
         settings = self._settings(inputs)
-        slopes = _slopes(r, limits, settings, free.any(axis=(0, 1)))
+        slopes = _slopes(r, limits, settings, np.flatnonzero(free[:, :, :SHEAR].any(axis=(0, 1))).tolist())
         for i in np.flatnonzero(free[:, :, SHEAR].any(axis=0)):
             # r_i acts on its own term as minus its centre does, and on later terms through their features.
             change = (features(r + _STEP * np.eye(r.shape[1])[i]) - inputs) / _STEP
@@ -153,9 +153,9 @@ def _from_scores(t: np.ndarray, low: np.ndarray, high: np.ndarray, settings: lis
 
 
 def _slopes(
-    r: np.ndarray, limits: tuple[np.ndarray, np.ndarray], settings: list[np.ndarray], wanted: np.ndarray
+    r: np.ndarray, limits: tuple[np.ndarray, np.ndarray], settings: list[np.ndarray], wanted: list[int]
 ) -> np.ndarray:
-    """(setting, n, d): the derivatives of `_log_terms` by the `wanted` settings but the shear, as differences."""
+    """(setting, n, d): the derivatives of `_log_terms` by the `wanted` settings, as differences."""
     scores = _cut_scores(r, *limits, settings)
     level = _log_terms(*scores, settings)
 
@@ -163,8 +163,8 @@ def _slopes(
         moved = [row + _STEP if index == varied else row for index, row in enumerate(settings)]
         return (_log_terms(*(_cut_scores(r, *limits, moved) if varied < SHIFT else scores), moved) - level) / _STEP
 
-    slopes, chosen = np.zeros((SHEAR + 1, *r.shape)), np.flatnonzero(wanted[:SHEAR])
-    for varied, found in zip(chosen, (parallel.run if r.size >= _WORTH_A_THREAD else map)(slope, chosen), strict=True):
+    slopes, spread = np.zeros((SHEAR + 1, *r.shape)), parallel.run if r.size >= _WORTH_A_THREAD else map
+    for varied, found in zip(wanted, spread(slope, wanted), strict=True):
         slopes[varied] = found
     return slopes
 

@@ -58,6 +58,19 @@ def test_grouping_changes_no_bit(sample, options, monkeypatch):
     assert_same(together, sample(two_modes, threads=True, **options))
 
 
+def test_a_run_stopped_inside_a_task_resumes_from_that_step(tmp_path):
+    def interrupt(stage, done, total):
+        if done == 70:
+            raise KeyboardInterrupt
+
+    options, steps = {"draws": 99, "burn_in": 0, "checkpoint": tmp_path / "c.nc"}, []
+    with Pickling(2) as executor, pytest.raises(KeyboardInterrupt):
+        samplers.metropolis(two_modes, START, executor=executor, progress=interrupt, **options)
+    resumed = samplers.metropolis(two_modes, START, progress=lambda stage, done, total: steps.append(done), **options)
+    assert steps == list(range(71, 100))
+    assert_same(resumed, samplers.metropolis(two_modes, START, 99, 0))
+
+
 def test_a_task_takes_many_steps(monkeypatch):
     monkeypatch.setattr(groups, "_TASK_SECONDS", 1e6)
     with Pickling(1) as executor:
