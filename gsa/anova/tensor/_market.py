@@ -8,7 +8,6 @@ from gsa.anova.arrays import Floats, Integers
 from gsa.anova.tensor._products import Table, moments, sums
 from redform.compiled import kernel
 
-_GRADES = 96
 _SURPRISE = 21.0  # the highest price: chance reaches it once in 200,000 tries
 _SHAPE = 8.0  # the price of keeping a step, kink or wave
 _HOPE = 0.7  # a score ignores what a term shares with the others, so it may fall short of the price by this much
@@ -35,15 +34,15 @@ class Shortlist(NamedTuple):
 @kernel
 def appraise(
     terms: Integers, coefficients: Floats, inverse: Floats, inputs: Integers, degrees: Integers, input_count: int,
-    shared: int, noise: float, spread: float, rows: int, freedom: float,
-) -> tuple[Integers, Floats, Floats, Floats]:  # fmt: skip
-    """The fields of a `Tariff`, and the prices of the `terms` in units of the target's square.
+    shared: int, noise: float, spread: float, rows: int, freedom: float, tariff: Tariff,
+) -> Floats:  # fmt: skip
+    """Fill in the `tariff`, and give the prices of the `terms` times the noise.
 
     Features from number `shared` on are shapes. A term's rank is the number of possible terms up to its grade, and
     its price is 0.5 + 7 log(1 + rank / expected). In few rows prices rise, as z has the longer tail of Student's t.
     """
-    count, size, clear = len(inputs), _GRADES, 0
-    grades, alone, by_grade = np.zeros(count + 1, np.int64), np.zeros(count), np.zeros(size)
+    grades, alone, by_grade = tariff
+    count, size, clear = len(inputs), len(by_grade), 0
     shares, top = np.zeros(count), np.zeros(input_count)
     for t in range(1, len(terms)):
         clear += coefficients[t] ** 2 > 16 * noise * abs(inverse[t, t])
@@ -78,7 +77,7 @@ def appraise(
         alone[f] = price * (1 + min(price / freedom, 10.0))
     for g in range(size):
         by_grade[g] *= 1 + min(by_grade[g] / freedom, 10.0)
-    return grades, alone, by_grade, prices(Tariff(grades, alone, by_grade), terms, noise)
+    return prices(tariff, terms, noise)
 
 
 @kernel
@@ -93,12 +92,12 @@ def prices(tariff: Tariff, terms: Integers, unit: float) -> Floats:
 
 
 @kernel
-def _offspring(terms: Integers, coefficients: Floats, grades: Integers, degrees: Integers) -> tuple[Integers, Integers]:
+def _offspring(terms: Integers, coefficients: Floats, tariff: Tariff, degrees: Integers) -> tuple[Integers, Integers]:
     """Parents and partners: strong features and strong interactions, times a strong or a linear feature."""
     partners, found = np.zeros(PARTNERS, np.int64), 0
-    for grade in range(_GRADES):
+    for grade in range(len(tariff.by_grade)):
         for f in range(len(degrees)):
-            if grades[f] == grade and found < PARTNERS and (found < _FEATURES or degrees[f] == 1):
+            if tariff.grades[f] == grade and found < PARTNERS and (found < _FEATURES or degrees[f] == 1):
                 partners[found], found = f, found + 1
     strong, width = min(found, _FEATURES), terms.shape[1]
     parents, sizes = np.full((strong + _PARENTS, width), -1), np.zeros(_PARENTS)
@@ -119,7 +118,7 @@ def offer(
     nothing, everything = np.full((1, fitted.shape[1]), -1), np.arange(len(inputs))
     enlist(best, fitted, nothing, everything, sums(table, len(inputs), residuals), unit, inputs, tariff)
     if interactions:
-        parents, partners = _offspring(fitted, coefficients, tariff.grades, degrees)
+        parents, partners = _offspring(fitted, coefficients, tariff, degrees)
         enlist(best, fitted, parents, partners, moments(table, parents, partners, residuals), unit, inputs, tariff)
     return _filled(best.scores)
 

@@ -1,7 +1,5 @@
 """The features that a search can use, at the rows of the sample. They are single precision, to halve the time."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from gsa.anova.arrays import Floats, Integers
@@ -80,5 +78,6 @@ class Basis:
         return len(self) - 1
 
     def move(self, f: int, place: float) -> None:
-        self.features = replace(self.features, places=np.where(np.arange(len(self)) == f, place, self.features.places))
+        """A shape of this search: `append` has given it arrays of its own, so they may change."""
+        self.features.places[f] = place
         self.table.own[f - self.shared] = self.features.value(f, self.s)

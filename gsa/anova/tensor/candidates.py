@@ -9,35 +9,40 @@ import numpy as np
 
 from gsa.anova.arrays import Floats, Integers
 from gsa.anova.tensor import _market, _products
+from gsa.anova.tensor.basis import MAX_SHAPES
 from gsa.anova.tensor.regression import Regression
 
 _SUSPECTS = 40
+_GRADES = 96
 
 
 class Market:
-    """The prices of terms, given a fit and its `noise` variance on `freedom` degrees of freedom.
+    """The prices of the terms of a fit, as they were last appraised, and up to `batch` offers of new ones."""
 
-    `costs` are those of the terms that the fit had then, times the noise.
-    """
-
-    def __init__(self, regression: Regression, noise: float, freedom: float) -> None:
+    def __init__(self, regression: Regression, batch: int) -> None:
         self.regression, self.basis = regression, regression.basis
-        basis = self.basis
-        *tariff, self.costs = _market.appraise(
+        features = self.basis.shared + MAX_SHAPES
+        self._tariff = _market.Tariff(np.zeros(features + 1, int), np.zeros(features), np.zeros(_GRADES))
+        self._best = _market.Shortlist(np.zeros((batch, self.basis.order), int), np.zeros(batch))
+
+    def appraise(self, noise: float, freedom: float) -> Floats:
+        """Set prices for a `noise` variance on `freedom` degrees of freedom. Gives the terms' own, times the noise."""
+        regression, basis = self.regression, self.basis
+        return _market.appraise(
             regression.terms, regression.coefficients, regression.inverse, basis.features.inputs, basis.degrees,
-            len(basis.s), basis.shared, noise, regression.spread, regression.n, freedom,
+            len(basis.s), basis.shared, noise, regression.spread, regression.n, freedom, self._tariff,
         )  # fmt: skip
-        self._tariff = _market.Tariff(*tariff)
 
     def prices(self) -> Floats:
         """Of the terms that the fit has now."""
         return _market.prices(self._tariff, self.regression.terms, 1.0)
 
-    def offers(self, noise: float, count: int, interactions: bool, strangers: bool) -> Integers:
-        """At most `count` new terms, best first: main effects and, if asked, the other two kinds."""
-        basis, regression = self.basis, self.regression
-        best = _market.Shortlist(np.zeros((count, basis.order), int), np.zeros(count))
-        unit, inputs = 1 / (noise * (regression.n - len(regression))), basis.features.inputs
+    def offers(self, noise: float, interactions: bool, strangers: bool) -> Integers:
+        """New terms, best first: main effects and, if asked, the other two kinds. The next call overwrites them."""
+        basis, regression, best = self.basis, self.regression, self._best
+        best.terms.fill(0)
+        best.scores.fill(0)
+        unit, inputs = 1 / (noise * (regression.n - len(regression.terms))), basis.features.inputs
         for family in self._strangers() if strangers else ():
             products = _products.moments(basis.table, *family, regression.rounded)
             _market.enlist(best, regression.terms, *family, products, unit, inputs, self._tariff)

@@ -37,7 +37,7 @@ class Search:
         self._work, self._budget = 0, _WORK * effort + 2 * len(self._linear)
         self.redundancy = 1.0  # how many rows are worth one independent row
         self._tried: dict[shapes.Host | None, float] = {}
-        self._market: Market | None = None
+        self._market, self._appraised = Market(self.regression, self._batch), False
 
     @property
     def freedom(self) -> float:
@@ -54,7 +54,7 @@ class Search:
 
     def retarget(self, target: Floats) -> None:
         self.regression.retarget(target)
-        self.finished, self._stalled, self._market = not len(self.basis), False, None
+        self.finished, self._stalled, self._appraised = not len(self.basis), False, False
         self._tried.clear()
 
     def start(self) -> None:
@@ -71,7 +71,7 @@ class Search:
     def keep_sure_terms(self) -> None:
         """Finish, and keep only the terms that would stand out if the whole target were noise."""
         self.run()
-        regression, self._market = self.regression, None
+        regression, self._appraised = self.regression, False
         by_factor = np.append(2 * np.log(len(self.basis.s)) + 2 * (self.basis.degrees - 1), 0)
         prices = 5 + by_factor[regression.terms].sum(axis=1)
         regression.prune(prices * regression.spread * self.redundancy, len(regression))
@@ -82,20 +82,20 @@ class Search:
         if not self.rounds and len(self._linear) <= regression.room:
             regression.add(self._linear)
         wide = self._stalled and self.unexplained > _WIDE and self._is_due(None) and self._interacts
-        market = self._market or self._appraise()
-        regression.add(market.offers(self.noise, self._batch, self._interacts and self.rounds > 0, wide))
+        if not self._appraised:
+            self._appraise()
+        regression.add(self._market.offers(self.noise, self._interacts and self.rounds > 0, wide))
         self._prune()
-        reshaped = self.unexplained > EXACT and self._reshape()
-        if reshaped:
+        if reshaped := self.unexplained > EXACT and self._reshape():
             self._prune()
-        self.rounds, self._work = self.rounds + 1, self._work + len(regression) + _OVERHEAD
-        self._stalled = self.rounds > 1 and self.noise > 0.7 * before and len(regression) < size + self._batch / 5
-        gain = (np.sqrt(before) - np.sqrt(self.noise)) / np.sqrt(regression.spread * self.redundancy)
-        idle = gain < 0.009 * (len(regression) / 150) ** 3 or self.noise > 0.98 * before
-        explored = (
-            self.rounds > 2 and not reshaped and (None in self._tried or self.unexplained <= _WIDE or not self._stalled)
-        )
-        self.finished = (idle and explored) or self.unexplained < EXACT or self._work > self._budget
+        noise, unexplained, terms = self.noise, self.unexplained, len(regression)
+        self.rounds, self._work = self.rounds + 1, self._work + terms + _OVERHEAD
+        self._stalled = self.rounds > 1 and noise > 0.7 * before and terms < size + self._batch / 5
+        gain = (before**0.5 - noise**0.5) / (regression.spread * self.redundancy) ** 0.5
+        idle = gain < 0.009 * (terms / 150) ** 3 or noise > 0.98 * before
+        thorough = None in self._tried or unexplained <= _WIDE or not self._stalled
+        explored = self.rounds > 2 and not reshaped and thorough
+        self.finished = (idle and explored) or unexplained < EXACT or self._work > self._budget
 
     def optimism(self) -> float:
         """How many times the true error exceeds the left-out one, because the terms were chosen on all rows.
@@ -105,7 +105,9 @@ class Search:
         regression = self.regression
         if len(regression) == 1:
             return 1.0
-        prices = (self._market or self._appraise()).prices()[1:]
+        if not self._appraised:
+            self._appraise()
+        prices = self._market.prices()[1:]
         margins = np.sqrt(regression.worths[1:] / self.noise) - np.sqrt(prices)
         spent = 3 * prices @ np.exp(-(np.maximum(margins, 0) ** 2) / 2)
         return float(np.exp(min(spent * self.redundancy / regression.n, 3)))
@@ -123,25 +125,24 @@ class Search:
         evidence = worths.sum() / max(0.2 * regression.n / self.redundancy, _CHANCE)
         return np.minimum(1.2 * involved / (worths.sum() + 1), 1) * evidence**4 / (evidence**4 + 1)
 
-    def _appraise(self) -> Market:
-        regression = self.regression
+    def _appraise(self) -> Floats:
+        regression, self._appraised = self.regression, True
         if self.sampling.blocks is not None:
             self.redundancy = float(self.sampling.redundancy(regression.columns[:32] * regression.residuals))
-        self._market = Market(regression, self.noise, self.freedom)
-        return self._market
+        return self._market.appraise(self.noise, self.freedom)
 
     def _prune(self) -> None:
-        prices, regression = self._appraise().costs, self.regression
+        prices, regression = self._appraise(), self.regression
         most = self._most if self.redundancy < 2 else min(self._most, int(regression.n / self.redundancy / 2) + 2)
         regression.prune(prices, most)
 
     def _reshape(self) -> bool:
         regression, changed = self.regression, False
-        for host in shapes.hosts(regression, self.noise, self._stalled):
+        for host in shapes.hosts(regression, self.noise, self._stalled) if self._work < self._budget else ():
             if self._work < self._budget and self._is_due(host) and shapes.adopt(regression, host, self.noise):
                 del self._tried[host]
                 changed = True
-        for _ in range(3):
+        for _ in range(3 if len(self.basis) > self.basis.fixed else 0):
             if not placing.settle(regression, self.noise):
                 break
             changed, self._work = True, self._work + _OVERHEAD // 3

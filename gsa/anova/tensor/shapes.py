@@ -17,6 +17,13 @@ _DEGREE_PRICE = 4.0
 _AT_ONCE = 6
 _SCORES = 5
 SIDE = 6  # rows that a step or a kink must have on each side
+_SHARPNESS = np.outer([-1, 1], np.geomspace(4, 4096, 11)).ravel()
+_ENDS = {  # the places to try for shapes at the ends of a bounded input
+    Kind.LOG: _SHARPNESS,
+    Kind.POLE: _SHARPNESS[np.abs(_SHARPNESS) <= 64],
+    Kind.ROOT: np.outer([-1, 1], [0.1, 0.2, 0.35, 0.5, 0.75, 1.5]).ravel(),
+    Kind.SCORE: np.arange(1.0, 3),
+}
 
 
 @dataclass(frozen=True)
@@ -38,9 +45,9 @@ def hosts(regression: Regression, noise: float, stalled: bool) -> list[Host]:
     if stalled:
         _hosts.mark_followed(regression.rounded, basis.dictionary.orders, _bin_count(regression.n), found)
     listed = []
-    for i, t in enumerate(found.tolist()):
-        if t >= 0 and not axes.levels[i] and axes.distinct[i] > _hosts.SLOW:
-            others = [f for f in regression.terms[t].tolist() if f < 0 or inputs[f] != i]
+    for i in (found >= 0).nonzero()[0].tolist():
+        if not axes.levels[i] and axes.distinct[i] > _hosts.SLOW:
+            others = [f for f in regression.terms[found[i]].tolist() if f < 0 or inputs[f] != i]
             listed.append(Host(i, tuple(others[: basis.order - 1])))
     return listed
 
@@ -62,7 +69,7 @@ def adopt(regression: Regression, host: Host, noise: float) -> bool:
     nested = bins.sums(values[polynomial] * cofactor**2) / bins.roots
     offers = _offers(bins, not basis.dictionary.points.axes.bent[i])
     if Kind.SCORE in basis.features.kinds[family]:
-        del offers[Kind.SCORE]
+        offers.pop(Kind.SCORE, None)
     shapes, degree = _choose(bins, offers, target, fixed, nested)
     if not shapes or len(basis) + len(shapes) > basis.shared + MAX_SHAPES:
         return False
@@ -97,17 +104,7 @@ def _offers(bins: _Bins, bounded: bool) -> dict[int, Floats]:
     """The places to try for each kind of shape."""
     frequencies = np.arange(1.5, len(bins.centres) / 5, 0.25) * 2 * np.pi / bins.width
     offers = {Kind.STEP: bins.edges, Kind.KINK: bins.edges, Kind.SINE: frequencies, Kind.COSINE: frequencies}
-    if bounded:
-        sides = np.array([[-1], [1]])
-        sharp = (sides * np.geomspace(4, 4096, 11)).ravel()
-        powers = (sides * [0.1, 0.2, 0.35, 0.5, 0.75, 1.5]).ravel()
-        offers |= {
-            Kind.LOG: sharp,
-            Kind.POLE: sharp[np.abs(sharp) <= 64],
-            Kind.ROOT: powers,
-            Kind.SCORE: np.arange(1.0, 3),
-        }
-    return offers
+    return offers | _ENDS if bounded else offers
 
 
 def _choose(
