@@ -6,8 +6,8 @@ from math import ceil
 from dsge.lanes.number import WIDTH
 from redform.parallel import share_kernel
 
-_LEAST_SHARE = 1.2e6
-"""Multiplications that repay waking a thread: about a tenth of a millisecond."""
+_LEAST_SHARE = 2e6
+"""Multiplications that repay waking a thread: about a fifth of a millisecond."""
 
 
 def share_draws(call: Callable[[slice], object], draws: int, multiplications: float) -> None:

@@ -11,7 +11,7 @@ error v and its covariance F. A series that the others imply exactly adds nothin
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,8 +46,9 @@ class Systems:
     states: Rows
 
     def take(self, draws: NDArray[np.bool_]) -> "Systems":
-        arrays = "transition", "impact", "shock_covariance", "error_covariance", "trend"
-        return replace(self, **{name: getattr(self, name)[draws] for name in arrays})
+        arrays = self.transition, self.impact, self.shock_covariance, self.error_covariance, self.trend
+        M, R, Q, H, trend = (array[draws] for array in arrays)
+        return Systems(M, R, Q, H, trend, self.observed, self.states)
 
     def means(self, periods: int) -> Array:
         """level + slope t: (draw, period, observed)."""

@@ -43,9 +43,9 @@ class Observation:
 
     def meets_restrictions(self, batch: Batch) -> np.ndarray:
         model, met = self.model, np.ones(len(batch.code), bool)
+        labels = tuple(model.variables), tuple(model.states), tuple(model.shocks), model.state_rows
+        solution = Solution(*labels, batch.code, batch.policy, batch.steady_state, batch.Q)
         for restriction in model.specification.restrictions:
-            labels = tuple(model.variables), tuple(model.states), tuple(model.shocks), model.state_rows
-            solution = Solution(*labels, batch.code, batch.policy, batch.steady_state, batch.Q)
             met &= is_met(restriction_values(solution, restriction), restriction)
         return met
 

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from dsge.solver.status import QZ_CRITERIUM, UNIT_ROOT
 from redform import values
 from redform.errors import InputError
 from redform.options import OptionTable, option
 from redform.values import flag, real, whole
-
-_STATIONARY = 1 - 1e-6
-_WITH_UNIT_ROOTS = 1 + 1e-6
 
 
 def _sheet(value: Any) -> str | int:
@@ -48,7 +46,7 @@ class DataOptions(OptionTable):
 
     @property
     def largest_root(self) -> float:
-        return self.qz_criterium or (_STATIONARY if self.start == 1 else _WITH_UNIT_ROOTS)
+        return self.qz_criterium or (UNIT_ROOT if self.start == 1 else QZ_CRITERIUM)
 
 
 DATA_OPTIONS = tuple(DataOptions.fields())

@@ -190,7 +190,9 @@ class Posterior:
         most = min(_TILE_ROWS, ceil(_TILE_COST / kalman.filter_cost(self._series, len(self.model.states))))
         if len(table) <= (most if executor is None else 0):
             return work(table)
-        size = WIDTH * ceil(len(table) / ceil(len(table) / most) / WIDTH)
+        threads = parallel.thread_count()  # a row's bits are its own, so the tiles may suit the threads
+        count = threads * ceil(len(table) / most / threads)
+        size = WIDTH * ceil(len(table) / count / WIDTH)
         tiles = [table[rows] for rows in parallel.slices(len(table), size)]
         return np.concatenate([*parallel.run(work, tiles, executor)])
 

@@ -13,12 +13,13 @@ import pandas as pd
 
 from dsge.errors import ModelError
 from dsge.fingerprint import fingerprint
+from dsge.lanes.number import WIDTH
 from dsge.model.diagnosis import Diagnosis
 from dsge.model.draws import Layout, as_table, followers
 from dsge.solution import Batch, Solution
 from dsge.solver.qz import solve_by_qz
-from dsge.solver.status import Status
-from dsge.solver.system import QZ_CRITERIUM, LinearSystem
+from dsge.solver.status import QZ_CRITERIUM, Status
+from dsge.solver.system import LinearSystem
 from dsge.specification import Command, Specification
 from dsge.steady.equations import StaticEquations
 from dsge.steady.finder import ClosedForm, Numerical, checks_closed_form
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 Draws: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | None
 MAX_BLOCK = 1_000
 """Variables that must be solved together. The time of a draw grows with the cube, and is seconds at this size."""
-_TILE_ENTRIES = 2**17
+_TILE_ENTRIES = 2**17  # of [T B], so that a tile stays in the cache
 _TILE_DRAWS = (16, 1024)
 
 
@@ -162,7 +163,7 @@ class Model:
         kept = [
             np.empty((count, *a.shape[1:]), a.dtype) for a in (empty.code, empty.policy, empty.steady_state, empty.Q)
         ]
-        size = int(np.clip(_TILE_ENTRIES // (pattern.n * (pattern.width + 1)) // 8 * 8, *_TILE_DRAWS))
+        size = int(np.clip(_TILE_ENTRIES // (pattern.n * (pattern.width + 1)) // WIDTH * WIDTH, *_TILE_DRAWS))
         tiles = parallel.slices(count, size)
         for tile, batch in zip(tiles, parallel.run(work, (values[tile] for tile in tiles), executor), strict=True):
             for whole, part in zip(kept, (batch.code, batch.policy, batch.steady_state, batch.Q), strict=True):

@@ -17,6 +17,7 @@ from redform import parallel
 from redform.errors import InputError, require_known
 
 _WORDS = np.array([status.name.lower() for status in Status])
+_BY_DRAW = ("code", "policy", "levels", "Q")
 _TILE_ENTRIES = 2**16
 _ROUNDING = 1e-22  # of a variance
 Names = str | Iterable[str] | None
@@ -212,9 +213,6 @@ class Solution:
         for _ in parallel.run(fill, parallel.slices(len(solved), size)):
             pass
         return _labelled(name, values, **axes)
-
-
-_BY_DRAW = ("code", "policy", "levels", "Q")
 
 
 def lag_label(state: str) -> str:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dgees
 
-_UNIT_ROOT = 1 - 1e-6  # a root of at least this modulus has no variance, as in Dynare
+from dsge.solver.status import UNIT_ROOT
+
 _SCREENING_SQUARINGS = 18  # a power this high falls below one half only if every root is below the bound
 _MAX_DOUBLINGS = 40
 _VANISHED = 1e-9  # of a power of A, which enters the variance squared
@@ -44,7 +45,7 @@ def unit_roots(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     bases = np.zeros_like(A[draws])
     for basis, matrix in zip(bases, A[draws], strict=True):
         # On a few states, SciPy's `schur` spends most of its time around this call.
-        _, count, _, _, U, _, failed = dgees(lambda x, y: x * x + y * y >= _UNIT_ROOT**2, matrix, sort_t=1)
+        _, count, _, _, U, _, failed = dgees(lambda x, y: x * x + y * y >= UNIT_ROOT**2, matrix, sort_t=1)
         basis[:, :count] = np.nan if failed else U[:, :count]
     return draws, bases @ bases.mT
 

@@ -10,7 +10,7 @@ import numpy as np
 from dsge.lanes.elimination import eliminate
 from dsge.lanes.matrices import add_row, add_rows, largest, load, product, store, take, zeros
 from dsge.lanes.number import WIDTH, Lanes, any_nonzero, fabs, inner, larger, repeat, where
-from dsge.solver.plan import Plan
+from dsge.solver.plan import COLUMN, EQUATION, LED, NUMBER, SLOT, STATE, Plan
 from dsge.solver.subspace import MAX_GROWTH, stable_rule
 from redform.compiled import kernel
 
@@ -73,13 +73,13 @@ def _own_coefficients(entries: np.ndarray, values: np.ndarray, n: int, dated: in
     """The block's [B A C]. Each equation is first scaled, in `values` too, so that its largest entry there is one."""
     block, sizes = zeros(n, n + dated), zeros(n, 1)
     for k in range(len(entries)):
-        if entries[k, 3] >= 0:
-            sizes[entries[k, 1], 0] = larger(sizes[entries[k, 1], 0], fabs(values[0, entries[k, 0]]))
+        if entries[k, SLOT] >= 0:
+            sizes[entries[k, EQUATION], 0] = larger(sizes[entries[k, EQUATION], 0], fabs(values[0, entries[k, NUMBER]]))
     for k in range(len(entries)):
-        scaled = values[0, entries[k, 0]] / sizes[entries[k, 1], 0]
-        values[0, entries[k, 0]] = scaled
-        if entries[k, 3] >= 0:
-            block[entries[k, 1], entries[k, 3]] = scaled
+        scaled = values[0, entries[k, NUMBER]] / sizes[entries[k, EQUATION], 0]
+        values[0, entries[k, NUMBER]] = scaled
+        if entries[k, SLOT] >= 0:
+            block[entries[k, EQUATION], entries[k, SLOT]] = scaled
     return block
 
 
@@ -87,7 +87,7 @@ def _own_coefficients(entries: np.ndarray, values: np.ndarray, n: int, dated: in
 def _residuals(entries: np.ndarray, values: np.ndarray, response: np.ndarray, n: int) -> np.ndarray:
     residuals = zeros(n, response.shape[1])
     for k in range(len(entries)):
-        add_row(residuals, entries[k, 1], values[0, entries[k, 0]], response, entries[k, 2], 0)
+        add_row(residuals, entries[k, EQUATION], values[0, entries[k, NUMBER]], response, entries[k, COLUMN], 0)
     return residuals
 
 
@@ -151,13 +151,13 @@ def _sum_series(X: np.ndarray, N: np.ndarray, M: np.ndarray, active: Lanes) -> N
 def _record(X: np.ndarray, variables: np.ndarray, response: np.ndarray, motion: np.ndarray, n: int) -> None:
     """Enter a block's solution in `response` and `motion`."""
     for k in range(len(X)):
-        add_row(response, variables[k, 0], repeat(1.0), X, k, 0)
-        if variables[k, 1] >= 0:
-            add_row(motion, variables[k, 1], repeat(1.0), X, k, 0)
+        add_row(response, variables[k, NUMBER], repeat(1.0), X, k, 0)
+        if variables[k, STATE] >= 0:
+            add_row(motion, variables[k, STATE], repeat(1.0), X, k, 0)
     for k in range(len(X)):
-        if variables[k, 2]:
+        if variables[k, LED]:
             for state in range(len(motion)):
-                add_row(response, n + variables[k, 0], X[k, state], motion, state, 0)
+                add_row(response, n + variables[k, NUMBER], X[k, state], motion, state, 0)
 
 
 @inner
@@ -165,8 +165,8 @@ def _satisfied(entries: np.ndarray, values: np.ndarray, response: np.ndarray, n:
     """The lanes in which every equation of the block holds, for every state and shock."""
     residuals, terms = _residuals(entries, values, response, n), zeros(n, 1)
     for k in range(len(entries)):
-        term = fabs(values[0, entries[k, 0]]) * (largest(response, entries[k, 2]) + _NOISE_FLOOR)
-        terms[entries[k, 1], 0] += term
+        term = fabs(values[0, entries[k, NUMBER]]) * (largest(response, entries[k, COLUMN]) + _NOISE_FLOOR)
+        terms[entries[k, EQUATION], 0] += term
     holds = repeat(1.0)
     for row in range(n):
         miss = repeat(0.0)

@@ -11,6 +11,10 @@ from scipy.sparse.csgraph import connected_components, maximum_bipartite_matchin
 
 Block = tuple[np.ndarray, np.ndarray]
 """Equations, and the variables that they determine."""
+NUMBER, EQUATION, COLUMN, SLOT = range(4)
+"""The columns of `Plan.entries`."""
+STATE, LED = 1, 2
+"""Those of `Plan.variables`, after NUMBER."""
 
 
 @dataclass(frozen=True)
@@ -95,21 +99,29 @@ def make_plan(pattern: Pattern, blocks: list[Block]) -> Plan:
     responds = np.zeros((n, n_states), dtype=bool)
     parts = []
     for equations, own in blocks:
-        row_of = np.full(n, -1)
-        row_of[equations] = np.arange(len(equations))
-        numbers = np.flatnonzero(row_of[pattern.rows] >= 0)
-        columns = pattern.columns[numbers]
-        used = np.zeros(2 * n + pattern.width, dtype=bool)
-        used[columns] = True
-        leads, lags = np.flatnonzero(used[n + own]), np.flatnonzero((state_of[own] >= 0) & used[2 * n + state_of[own]])
-        inside = np.concatenate([own, n + own[leads], 2 * n + state_of[own[lags]]])
-        slot = np.full(len(used), -1)
-        slot[inside] = np.arange(len(inside))
-        entries = np.column_stack([numbers, row_of[pattern.rows[numbers]], columns, slot[columns]])
-        mentioned = pattern.variables[numbers]
-        responds[own] = reach = used[2 * n : 2 * n + n_states] | responds[mentioned[mentioned >= 0]].any(axis=0)
-        inherited = np.flatnonzero(reach & (slot[2 * n : 2 * n + n_states] < 0))
-        parts.append((entries, np.column_stack([own, state_of[own], led[own]]), leads, lags, inherited))
+        entries, leads, lags = _lay_out(pattern, equations, own, state_of[own])
+        mentioned = pattern.variables[entries[:, NUMBER]]
+        reach = responds[mentioned[mentioned >= 0]].any(axis=0)
+        lagged = entries[:, COLUMN] - 2 * n
+        reach[lagged[(lagged >= 0) & (lagged < n_states)]] = True
+        responds[own] = reach
+        reach[state_of[own[lags]]] = False
+        parts.append((entries, np.column_stack([own, state_of[own], led[own]]), leads, lags, np.flatnonzero(reach)))
     starts = np.cumsum([[0] * 5, *([len(array) for array in part] for part in parts)], axis=0)
     entries, variables, leads, lags, inherited = (np.concatenate(a).astype(np.int64) for a in zip(*parts, strict=True))
     return Plan(starts, entries, variables, leads, lags, inherited, n_states)
+
+
+def _lay_out(pattern: Pattern, equations: np.ndarray, own: np.ndarray, states: np.ndarray) -> tuple[np.ndarray, ...]:
+    """One block's rows of `Plan.entries`, `leads` and `lags`. `states` has each own variable's place, or -1."""
+    n, row_of = pattern.n, np.full(pattern.n, -1)
+    row_of[equations] = np.arange(len(equations))
+    numbers = np.flatnonzero(row_of[pattern.rows] >= 0)
+    columns = pattern.columns[numbers]
+    used = np.zeros(2 * n + pattern.width, dtype=bool)
+    used[columns] = True
+    leads, lags = np.flatnonzero(used[n + own]), np.flatnonzero((states >= 0) & used[2 * n + states])
+    inside = np.concatenate([own, n + own[leads], 2 * n + states[lags]])
+    slot = np.full(len(used), -1)
+    slot[inside] = np.arange(len(inside))
+    return np.column_stack([numbers, row_of[pattern.rows[numbers]], columns, slot[columns]]), leads, lags

@@ -10,6 +10,7 @@ from dsge.solver.status import Status
 
 _RANK_LIMIT = 1e-9  # Dynare's bound for the rank condition
 _VANISHING = 1e-11  # of a pivot, or of both parts of a root, once the equations are scaled
+_INFINITE = 1e-14  # a root beyond the reciprocal of this is shown as infinite
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ def _stable_subspace(
     _, _, alpha, beta, _, Z = ordqz(F, E, sort=is_stable, check_finite=False)
     if (np.abs(alpha) + np.abs(beta) < _VANISHING).any():
         raise np.linalg.LinAlgError("a root is 0/0")
-    roots = np.divide(alpha, beta, out=np.full(m, np.inf, dtype=complex), where=np.abs(beta) > 1e-14 * np.abs(alpha))
+    roots = np.divide(
+        alpha, beta, out=np.full(m, np.inf, dtype=complex), where=np.abs(beta) > _INFINITE * np.abs(alpha)
+    )
     return roots[np.argsort(np.abs(roots))], Z[:, : is_stable(alpha, beta).sum()]
 
 

@@ -2,6 +2,11 @@
 
 from enum import IntEnum
 
+QZ_CRITERIUM = 1 + 1e-6
+"""A root is stable if its modulus is below this, so unit roots are allowed."""
+UNIT_ROOT = 1 - 1e-6
+"""A root of at least this modulus has no variance, as in Dynare."""
+
 
 class Status(IntEnum):
     """Users see the names, in lower case."""

@@ -8,10 +8,8 @@ from dsge.lanes.threads import share_draws
 from dsge.solver.blocks import solve_blocks
 from dsge.solver.plan import Pattern, Plan, make_plan, one_block, triangular_blocks
 from dsge.solver.qz import solve_by_qz
-from dsge.solver.status import Status
+from dsge.solver.status import QZ_CRITERIUM, Status
 
-QZ_CRITERIUM = 1 + 1e-6
-"""A root is stable if its modulus is below this, so unit roots are allowed."""
 _COST_AN_ENTRY = 300  # of [T B], in multiplications: measured on models of 6 to 40 variables
 
 
@@ -26,20 +24,21 @@ class LinearSystem:
     def solve(self, jacobians: np.ndarray, criterion: float) -> tuple[np.ndarray, np.ndarray]:
         """Each draw's status, and its [T B]: NaN unless determinate. `jacobians` is (draw, entry)."""
         policy, roots = self.solve_quickly(jacobians, criterion)
+        status = np.zeros(len(roots), dtype=np.int8)
         if not roots.any():
-            return np.zeros(len(roots), dtype=np.int8), policy
+            return status, policy
         # One block's spare freedom may offset another's unstable root, as in the fiscal theory of the price level.
         offsetting = (roots[:, 0] == roots[:, 1]) & (roots[:, 0] > 0)
         if offsetting.any():
             policy[offsetting], roots[offsetting] = self._run(self._undivided, jacobians[offsetting], criterion)
         excess = roots[:, 0] - roots[:, 1]
-        status = np.where(excess > 0, Status.EXPLOSIVE, np.where(excess < 0, Status.INDETERMINATE, Status.DETERMINATE))
-        for draw in np.flatnonzero(np.isnan(excess)):
+        status[excess > 0], status[excess < 0] = Status.EXPLOSIVE.value, Status.INDETERMINATE.value
+        for draw in np.isnan(excess).nonzero()[0]:
             verdict = solve_by_qz(self.pattern, jacobians[draw], criterion)
             status[draw] = verdict.status
             if verdict.policy is not None:
                 policy[draw] = verdict.policy
-        return status.astype(np.int8), policy
+        return status, policy
 
     def solve_quickly(self, jacobians: np.ndarray, criterion: float = QZ_CRITERIUM) -> tuple[np.ndarray, np.ndarray]:
         """The `policy` and `roots` of `solve_blocks`, with no second attempt at doubtful draws."""

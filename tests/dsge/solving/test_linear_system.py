@@ -6,8 +6,8 @@ from scipy.linalg import eig
 
 from dsge.solver.plan import Pattern
 from dsge.solver.qz import solve_by_qz
-from dsge.solver.status import Status
-from dsge.solver.system import QZ_CRITERIUM, LinearSystem
+from dsge.solver.status import QZ_CRITERIUM, Status
+from dsge.solver.system import LinearSystem
 
 
 def random_system(seed, draws=9):
