@@ -3,7 +3,9 @@
 `x` is any draws that `samplers.mcse` takes, and `parameters` the names to show (by default all).
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from math import isqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -61,15 +63,26 @@ def cross_correlations(
     x: Draws, parameters: Names = None, lags: int = 30, *, weights: ArrayLike | None = None, axes: Any = None
 ) -> np.ndarray:
     """A grid of the correlations between the row's parameter and the column's, a number of draws later."""
-    sample = as_sample(x, weights)
+    panels = cross_correlation_panels(as_sample(x, weights), parameters, lags)
+    side = isqrt(len(panels))
+    axes = _grid(len(panels), side) if axes is None else np.reshape(axes, (side, side))
+    for panel, ax in zip(panels.values(), axes.flat, strict=True):
+        panel(axes=ax)
+    return axes
+
+
+def cross_correlation_panels(sample: Sample, parameters: Names, lags: int = 30) -> dict[tuple[str, str], Callable]:
+    """For each pair of names, row by row, a function that draws its part of that grid on `axes`."""
     chosen = _chosen(sample.names, parameters)
     values = cross_correlation(sample.holding(sample.rows[:, chosen]), min(lags, int(sample.lengths.max()) // 2))
-    axes = _grid(len(chosen) ** 2, len(chosen)) if axes is None else np.reshape(axes, (len(chosen), len(chosen)))
-    for (row, column), ax in np.ndenumerate(axes):
-        _spikes(ax, values[:, row, column], -1.05)
-        ax.set_title(f"{sample.names[chosen[row]]}, then {sample.names[chosen[column]]}", parse_math=False)
-        ax.set_xlabel("lag")
-    return axes
+
+    def draw(row: int, column: int, axes: "Axes") -> None:
+        _spikes(axes, values[:, row, column], -1.05)
+        axes.set_title(f"{names[row]}, then {names[column]}", parse_math=False)
+        axes.set_xlabel("lag")
+
+    names = [sample.names[index] for index in chosen]
+    return {(names[i], names[j]): partial(draw, i, j) for i, j in np.ndindex(values.shape[1:])}
 
 
 def densities(
@@ -166,7 +179,7 @@ def _spikes(ax: "Axes", values: np.ndarray, floor: float) -> None:
 def _chosen(names: Sequence[str], parameters: Names) -> list[int]:
     parameters = names if parameters is None else [parameters] if isinstance(parameters, str) else parameters
     require_known(parameters, names, "parameter")
-    return [names.index(name) for name in parameters]
+    return [names.index(name) for name in dict.fromkeys(parameters)]
 
 
 def _panels(names: Sequence[str], parameters: Names, axes: Any) -> tuple[np.ndarray, Iterator[tuple[int, "Axes"]]]:

@@ -1,11 +1,9 @@
 """`redform chains`: Monte Carlo errors and effective sample sizes of anyone's draws."""
 
 import re
-from collections.abc import Callable
-from functools import partial
 from math import floor, log10
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -20,8 +18,7 @@ if TYPE_CHECKING:
     from samplers.diagnostics.sample import Sample
 
 _TABLE = "monte_carlo_error.csv"
-_PANELS = 12
-_MOST_PLOTTED = 120
+_MOST_PLOTTED, _MOST_PAIRED = 120, 4
 
 
 def chains(
@@ -98,34 +95,16 @@ def _digits(size: float, error: float) -> int:
 
 
 def _write(sample: "Sample", summary: "pd.DataFrame", out: Path) -> None:
-    import matplotlib
-
-    matplotlib.use("agg")
-    import matplotlib.pyplot as plt
-    import numpy as np
-
-    from redform.parallel import slices
-    from redform.storage import OutputFolder, together
+    from gsa.figures.sheets.posterior import chain_sheets
+    from gsa.figures.sheets.saving import save_sheets
+    from redform.storage import OutputFolder
     from redform.tables import write_csv
-    from samplers import plots
 
-    names, folder = sample.names[:_MOST_PLOTTED], OutputFolder(out)
-    drawings: dict[str, Callable[[], Any]] = {
-        f"{plot.__name__}_{page}.png": partial(plot, sample, names[rows])
-        for page, rows in enumerate(slices(len(names), _PANELS), 1)
-        for plot in (plots.traces, plots.autocorrelations, plots.densities)
-    }
-    if len(slowest := list(summary.ess.dropna().nsmallest(4).index)) > 1:
-        drawings["cross_correlations.png"] = partial(plots.cross_correlations, sample, slowest)
-        drawings["confidence_ellipse.png"] = partial(plots.confidence_ellipse, sample, (slowest[0], slowest[1]))
-    folder.check(_TABLE, *drawings)
-    with together():
-        with folder.write(_TABLE) as path:
-            write_csv(summary, path)
-        for name, draw in drawings.items():
-            figure = np.ravel(draw())[0].figure
-            with folder.write(name) as path:
-                figure.savefig(path, dpi=120)
-            plt.close(figure)
+    names, slowest = sample.names[:_MOST_PLOTTED], list(summary.ess.dropna().nsmallest(_MOST_PAIRED).index)
+    folder = OutputFolder(out)
+    folder.check(_TABLE)
+    save_sheets(chain_sheets(sample, names, slowest), folder, ["png"], subfolder="")
+    with folder.write(_TABLE) as path:
+        write_csv(summary, path)
     cut = f" The plots show the first {len(names)} parameters." if len(names) < len(sample.names) else ""
     console.print(f"\nThe table and plots are in {out}.{cut}")

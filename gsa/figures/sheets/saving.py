@@ -1,5 +1,6 @@
 """Write sheets as files, without pyplot or a display."""
 
+import posixpath
 import re
 import unicodedata
 import warnings
@@ -61,20 +62,23 @@ def save_sheets(
     Other threads compress and write a sheet while this one draws the next.
     """
     require_known(formats, FORMATS, "format of figures")
+    stems = [posixpath.join(subfolder, stem) for stem in file_stems(sheet.name for sheet in sheets)]
+    folder.check(*(f"{stem}.{suffix}" for stem in stems for suffix in formats))
 
     def drawings() -> Iterator[Drawing]:
         figure = Figure(dpi=_DPI)
-        for done, (sheet, stem) in enumerate(zip(sheets, file_stems(s.name for s in sheets), strict=True), 1):
+        for done, (sheet, stem) in enumerate(zip(sheets, stems, strict=True), 1):
             sheet.draw(figure)
             for suffix in dict.fromkeys(formats):
-                yield f"{subfolder}/{stem}.{suffix}", _rendered(figure, suffix)
+                yield f"{stem}.{suffix}", _rendered(figure, suffix)
             if progress:
                 progress("Drawing figures", done, len(sheets))
 
     with style.context(STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", lettering.MISSING_GLYPH)
         written = list(parallel.run(partial(_write, folder), drawings()))
-    folder.prune(subfolder)
+    if subfolder:  # the folder itself may hold what other commands wrote
+        folder.prune(subfolder)
     return written
 
 

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import samplers
 from gsa.cli import app
 from redform.errors import InputError
+from redform.storage import OutputFolder
 
 DRAWS = np.random.default_rng(0).normal(size=(3, 200, 2)).cumsum(axis=1)
 TABLE = pd.DataFrame(DRAWS.reshape(-1, 2), columns=["a", "b"])
@@ -86,7 +87,14 @@ def test_an_interrupted_chain_keeps_its_draws(tmp_path):
     assert len(list(tmp_path.glob("out/*.png"))) == 5
 
 
-@pytest.mark.parametrize("name", ["monte_carlo_error.csv", "traces_1.png"])
+def test_what_another_command_wrote_in_the_folder_stays(tmp_path):
+    with OutputFolder(tmp_path).write("report.html") as path:
+        path.write_text("an estimate")
+    run(*numpy_file(tmp_path), "--out", tmp_path)
+    assert (tmp_path / "report.html").read_text() == "an estimate"
+
+
+@pytest.mark.parametrize("name", ["monte_carlo_error.csv", "densities.png"])
 def test_a_users_file_is_not_overwritten(name, tmp_path):
     (tmp_path / name).write_text("mine")
     with pytest.raises(InputError, match=f"{name} was not written by redform"):
