@@ -109,14 +109,14 @@ def _other_entries(options: Options, variables: list[str], shocks: list[str]) ->
 def evaluate(solution: "Solution", catalogue: pd.DataFrame, functions: Functions) -> np.ndarray:
     """(draw, output), NaN if infinite or if the draw is not determinate. The likelihood, which needs data, is NaN."""
     determinate = np.asarray(solution.status) == "determinate"
-    found = np.full((len(determinate), len(catalogue)), np.nan)
+    found = np.full((len(determinate), len(catalogue)), np.nan, order="F")
     for kind, positions in catalogue.groupby("kind").indices.items():
         entries = catalogue.iloc[positions]
         if kind == "function":
             found[:, positions] = np.transpose([_called(name, functions[name], solution) for name in entries.index])
         elif kind != "likelihood":
             found[:, positions] = _built_in(solution, str(kind), entries)
-    found[~determinate[:, None] | np.isinf(found)] = np.nan
+    found[~determinate] = found[np.isinf(found)] = np.nan
     return found
 
 
@@ -164,13 +164,17 @@ def flatten_constants(found: np.ndarray, kinds: pd.Series) -> None:
     That is 1e-10 of its size or of 1, as in Dynare, though one draw in fifty may be off by up to 1e-7. A variance is
     judged by its root. A user's function is in units of their own, and is left alone.
     """
-    for column, kind in zip(found.T, kinds.tolist(), strict=True):
+    lows, highs = np.fmin.reduce(found).tolist(), np.fmax.reduce(found).tolist()
+    for column, kind, low, high in zip(found.T, kinds.tolist(), lows, highs, strict=True):
+        if kind == "variance":
+            low, high = max(low, 0) ** 0.5, abs(high) ** 0.5
+        if kind == "function" or not high - low <= _WORST_ROUNDING * max(1, abs(low)):
+            continue
+        if low == high == 0:
+            np.abs(column, out=column)  # -0 would show in the tables
+            continue
         known = np.isfinite(column)
-        if kind == "function" or not known.any():
-            continue
         y = np.sqrt(np.abs(column[known])) if kind == "variance" else column[known]
-        if np.ptp(y) > _WORST_ROUNDING * max(1, abs(y[0])):
-            continue
         centre = np.median(y)
         if np.mean(np.abs(y - centre) > _ROUNDING * max(1, abs(centre))) <= _SHARE_OF_WORST:
             column[known] = np.median(column[known]) if abs(centre) > _ROUNDING else 0

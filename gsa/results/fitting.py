@@ -49,7 +49,9 @@ def fit_outputs(result: Result, inputs: list[str], log: bool | None, **settings:
 def _exceptions(output: np.ndarray) -> np.ndarray:
     """The draws at which an otherwise constant output differs, if they are too few to learn anything from."""
     rows = np.flatnonzero(~np.isnan(output))
-    y = output[rows]
-    usual = np.sort(y[: 2 * _FEW + 1])[_FEW]
+    first = np.sort(output[rows[: 2 * _FEW + 1]])
+    if np.count_nonzero(np.abs(first - first[_FEW]) > 1e-10) > _FEW:
+        return rows[:0]
+    y, usual = output[rows], first[_FEW]
     differing = rows[np.abs(y - usual) > min(1e-10 * np.ptp(y), 1e-10)]
     return differing if len(differing) <= min(_FEW, len(y) // 100) else rows[:0]
