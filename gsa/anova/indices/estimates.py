@@ -15,6 +15,7 @@ from redform.compiled import kernel
 
 _PAIRS = 6  # the largest pairs get standard errors of their own; the rest borrow from the last of them
 _NEGLIGIBLE = 1e-6
+_ROUNDING = 1e-20  # a smaller share is that of a pair which the model does not hold
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def independent_indices(
     fit: Fit, parts: Decomposition, variances: Variances, sample: Sample, settings: Settings
 ) -> Indices:
     d, groups, g = len(parts), settings.groups, len(settings.groups)
-    largest = _largest_pairs(variances.pairs)
+    largest = _largest_pairs(variances.pairs, _ROUNDING * variances.closed[0])
     values = parts.on_sample(fit.table, largest, _sets(d, groups))
     known = np.concatenate([variances.first, variances.pairs[*largest.T], variances.total, variances.closed])
     start, whole = d + len(largest), 2 * d + len(largest)  # the rows of the first total effect, and of the whole fit
@@ -88,7 +89,7 @@ def additive_indices(
     """For all outputs `y` of an additive fit at once: the means of the f_i (outputs, inputs), and the indices."""
     d, groups, sampling = len(fit.values), settings.groups.astype(np.float32), sample.sampling
     weights, covariances = sample.spline_moments
-    means = (weights[:, None] @ fit.values)[:, 0].T
+    means = np.ascontiguousarray((weights[:, None] @ fit.values)[:, 0].T)
     centred = fit.values - means.T[:, None]
     variances = np.einsum("ikl,ikl->il", centred, covariances @ centred).T
     residuals, errors = np.ascontiguousarray(fit.residuals.T), np.ascontiguousarray(fit.errors.T)
@@ -128,16 +129,16 @@ def term_indices(fit: Fit, y: Floats, parts: Decomposition, settings: Settings) 
 
 
 @kernel
-def _largest_pairs(variances: Floats) -> Integers:
-    """(pairs, 2), by falling variance."""
+def _largest_pairs(variances: Floats, least: float) -> Integers:
+    """(pairs, 2), by falling variance above the `least`."""
     largest, bound = np.zeros((_PAIRS, 2), np.int64), np.inf
     for k in range(_PAIRS):
-        best = 0.0
+        best = least
         for i in range(len(variances)):
             for j in range(i + 1, len(variances)):
                 if best < variances[i, j] < bound:
                     best, largest[k, 0], largest[k, 1] = variances[i, j], i, j
-        if best == 0:
+        if best == least:
             return largest[:k]
         bound = best
     return largest

@@ -49,3 +49,11 @@ def test_noise_beside_a_signal_under_dependent_inputs():
     assert_allclose(fit.shapley.iloc[0], [0.68, 0.32], atol=0.05)
     for table in (fit.first_order, fit.total_order, fit.shapley):
         assert_allclose(table.iloc[1:], 0, atol=0.06)
+
+
+def test_rounding_singles_out_no_pair_of_an_additive_fit():
+    rng = np.random.default_rng(0)
+    x = rng.random((300, 8))
+    fit = fit_anova(x, 5 * x[:, 4] + rng.normal(scale=0.1, size=300), scale="raw", distributions=stats.uniform())
+    assert not fit.pair.any()
+    assert not fit.pair_interval[1].any()
