@@ -8,7 +8,7 @@ from gsa.anova.arrays import Floats, Integers
 from gsa.anova.functions import _series
 from gsa.anova.functions.features import Features
 
-MAX_EXPONENT = 200.0
+MAX_EXPONENT = 200.0  # keeps the envelope finite far outside the sample
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Model:
         """At some points. Feature f is row rows[f] of the `table`, and rows[-1] holds ones."""
         values = _series.series(table, rows[self.terms], self.coefficients)
         if self.exponent.any():
-            values *= bounded_exp(_weighted_sum(table, rows, self.exponent))
+            values *= np.exp(np.minimum(_weighted_sum(table, rows, self.exponent), MAX_EXPONENT))
         return self.offset + (values + _weighted_sum(table, rows, self.additive) if self.additive.any() else values)
 
 
@@ -50,8 +50,3 @@ class Fit:
 def _weighted_sum(table: Floats, rows: Integers, weights: Floats) -> Floats:
     used = weights.nonzero()[0]
     return _series.series(table, np.column_stack([rows[used], np.full(len(used), -1)]), weights[used])
-
-
-def bounded_exp(exponent: Floats) -> Floats:
-    """Finite even far outside the sample."""
-    return np.exp(np.minimum(exponent, MAX_EXPONENT))

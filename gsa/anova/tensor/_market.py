@@ -59,7 +59,8 @@ def appraise(
             continue
         share = shares[f] + floor * np.exp(1.2 - 1.2 * degrees[f])
         shares[f] = max(share, 0.02 * shares[f - 1]) if degrees[f] > 1 else share
-        grade = grades[f] = int(min(max(0.5 - 2 * np.log(shares[f]), 1.0), size - 1.0))
+        exact = 0.5 - 2 * np.log(shares[f])
+        grade = grades[f] = int(max(exact, 1.0)) if exact < size else size - 1  # an index, so NaN must not be cast
         for k in range(len(ways) - 1, 0, -1):
             for g in range(size - grade):
                 ways[k, np.uint64(g + grade)] += ways[k - 1, g]

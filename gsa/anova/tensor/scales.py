@@ -13,7 +13,7 @@ from gsa.anova.data.sampling import Sampling, tail_weight
 from gsa.anova.functions import _series
 from gsa.anova.functions.features import Features
 from gsa.anova.functions.logs import Log
-from gsa.anova.functions.model import Fit, Model, bounded_exp
+from gsa.anova.functions.model import MAX_EXPONENT, Fit, Model
 from gsa.anova.functions.points import Points
 from gsa.anova.tensor.basis import FEW_INPUTS, MAX_SHAPES, Dictionary
 from gsa.anova.tensor.placing import add_step_errors
@@ -21,23 +21,29 @@ from gsa.anova.tensor.search import EXACT, Search
 
 _ENVELOPE_DEGREE = 4
 _HANDICAP = 2.5
+_OVERSHOOT = 1e7  # if envelope times series can exceed y by so much, single precision has no digit left for y
 _LONG = 2**15  # rows from which only one search at a time may grow large
 
 
 class Contender:
-    """A search for y = offset + envelope * series. Without a `log`, the envelope is 1."""
+    """A search for y = offset + envelope * series. Without a `log`, the envelope is 1.
+
+    A `log` whose envelope is of no use is given up, as for an output that falls steeply to a floor of nearly 0.
+    """
 
     def __init__(
         self, dictionary: Dictionary, sampling: Sampling, y: Floats, order: int, log: Log | None = None
     ) -> None:
         self.log, self.y = log, y
         self._envelope, self._offset = np.ones(len(y)), y.sum() / len(y)
-        self.search = Search(dictionary, sampling, y - self._offset if log is None else log(y), order)
         self._exponent = np.zeros(len(dictionary.features) + MAX_SHAPES)
         self._logged: tuple[Model, float] | None = None
         if log is not None:
+            self.search = Search(dictionary, sampling, log(y), order)
             self.search.start()
             self._leave_logs(log)
+        if self.log is None:
+            self.search = Search(dictionary, sampling, y - self._offset, order)
 
     def error(self) -> float:
         """The cross-validated squared error on the raw scale; generalised, which is cheaper, if the search goes on."""
@@ -82,13 +88,23 @@ class Contender:
     def _leave_logs(self, log: Log) -> None:
         basis, regression = self.search.basis, self.search.regression
         basis.fixed = len(basis)
-        if log.form == "logsquared":
-            self._logged = self._snapshot()
         first = regression.terms[:, 0]
         main = (first >= 0) & (regression.terms[:, 1] < 0) & (np.append(basis.degrees, 0)[first] <= _ENVELOPE_DEGREE)
-        self._exponent[first[main]] = exponent = regression.coefficients[main] * log.power
-        self._envelope, self._offset = bounded_exp(exponent @ regression.columns[main]), log.offset
+        exponent = regression.coefficients[main] * log.power
+        if not _is_of_use(logs := exponent @ regression.columns[main], self.y - log.offset):
+            self.log = None
+            return
+        if log.form == "logsquared":
+            self._logged = self._snapshot()
+        self._exponent[first[main]], self._envelope, self._offset = exponent, np.exp(logs), log.offset
         self.search.retarget((self.y - self._offset) / self._envelope)
+
+
+def _is_of_use(logs: Floats, y: Floats) -> bool:
+    """Whether the envelope exp(`logs`) leaves a target that a search can fit."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        reach = np.abs(y * np.exp(logs.max() - logs)).max()
+    return bool(logs.max() < MAX_EXPONENT and reach < _OVERSHOOT * np.abs(y).max())
 
 
 def race(contenders: list[Contender]) -> Contender:
@@ -104,8 +120,8 @@ def race(contenders: list[Contender]) -> Contender:
         if each.search.unexplained < EXACT:
             return each
     handicap = 0.97 if contenders[0].search.finished else _HANDICAP
+    handicap *= 1 + 10 * tail_weight(contenders[0].y)  # polynomials follow outliers, and then fail between them
     errors = [each.error() * (handicap if each.log is None else 1) for each in contenders]
-    errors[0] *= 1 + 10 * tail_weight(contenders[0].y)  # polynomials follow outliers, and then fail between them
     return contenders[min(range(len(errors)), key=lambda k: (math.isnan(errors[k]), errors[k]))]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from scipy.stats import norm, skew, uniform
 
 from gsa.anova import fit_anova
@@ -48,3 +49,22 @@ def test_each_output_gets_the_scale_that_predicts_it():
     assert list(fit.transform) == ["raw", "minuslog"]
     assert fit.log_first_order.loc["sum"].isna().all()
     assert_allclose(fit.log_total_order.loc["product"], np.arange(6) ** 2 / 55, atol=1e-3)
+
+
+@pytest.mark.parametrize("scale", ["auto", "log"])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_output_that_falls_steeply_to_a_floor_is_fitted_without_an_envelope(scale, seed):
+    x = np.random.default_rng(seed).normal(size=(500, 3))
+    fit = fit_anova(x, expit(40 * (x[:, 0] + x[:, 1] * x[:, 2])), scale=scale, distributions=norm())
+    assert fit.r2.item() > 0.7
+    # Quadrature of the conditional means. By symmetry, the other two inputs have no main effect.
+    nodes = norm.ppf((np.arange(150) + 0.5) / 150)
+    values = expit(40 * (nodes[:, None] + np.outer(nodes, nodes).ravel()))
+    assert_allclose(fit.first_order.iloc[0], [values.mean(axis=1).var() / values.var(), 0, 0], atol=0.1)
+
+
+def test_a_product_over_a_hundred_orders_of_magnitude_keeps_its_envelope():
+    x = np.random.default_rng(0).normal(size=(500, 3))
+    fit = fit_anova(x, np.exp(-20 * (x**2).sum(axis=1)), distributions=norm())
+    spread = 41 / 9 - 1  # the squared coefficient of variation of exp(-20 x^2)
+    assert_allclose(fit.first_order.iloc[0], spread / ((1 + spread) ** 3 - 1), atol=0.005)
