@@ -98,7 +98,7 @@ def variances_by_shock(process: Process, Q: np.ndarray) -> np.ndarray:
     """
     T, B, A, C = _standardised(process, Q)
     if T.shape[1] < C.shape[2]:
-        return _sums_of_squares(C.mT, np.ascontiguousarray(A.mT), T[..., None]) + np.square(B)
+        return _sums_of_squares(C.mT, A.mT, T[..., None]) + np.square(B)
     return _sums_of_squares(T, A, C.mT[..., None]).mT + np.square(B)
 
 
@@ -122,7 +122,8 @@ def _standardised(process: Process, Q: np.ndarray) -> Process:
 
 def _sums_of_squares(T: np.ndarray, A: np.ndarray, C: np.ndarray) -> np.ndarray:
     """(draw, case, row): the sum over k of the squares in each row of T A^k C. `C` is (draw, case, state, column)."""
-    return np.maximum((T[:, None] @ lyapunov(A, C @ C.mT) * T[:, None]).sum(axis=3), 0.0)
+    T, A, C = map(np.ascontiguousarray, (T[:, None], A, C))  # only then do the products go to BLAS
+    return np.maximum((T @ lyapunov(A, C @ C.mT) * T).sum(axis=3), 0.0)
 
 
 def _slow_to_vanish(A: np.ndarray) -> np.ndarray:

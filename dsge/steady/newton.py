@@ -24,8 +24,8 @@ class Effort(NamedTuple):
     """How many lengths of a step are tried, each half the one before."""
 
 
-BRISK = Effort(steps=9, lengths=1)
-"""For a start that should be close. If it is not, a shorter stride of continuation does more than a shorter step."""
+BRISK = Effort(steps=9, lengths=2)
+"""For a start that should be close."""
 PATIENT = Effort(steps=50, lengths=8)
 
 
