@@ -18,6 +18,7 @@ from gsa.anova.tensor.safeguards import guarded_fit
 from gsa.anova.tensor.scales import logged_model
 
 _FLAT = 1e-4  # an output that varies by less than this share of its size is proportional to its log
+_INFLATED = 2  # a fit with so many times the sample's variance may owe it to an envelope that soars between the rows
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ def _searched(sample: Sample, dictionary: Dictionary, settings: Settings, y: Flo
         scales = [natural] if forced and natural.form != "logsquared" else [None, natural]
         scales += [usual] if usual is not None and usual.form == "logskew" else []
     winner, fit = guarded_fit(dictionary, sample.sampling, y, settings.order, scales)
+    if None not in scales and not decompose(fit.model, sample)[1].closed[0] < _INFLATED * y.var():
+        winner, fit = guarded_fit(dictionary, sample.sampling, y, settings.order, [None, *scales])
     log, logged = winner.log, None if forced else winner.logged()
     del winner  # its columns are most of the memory
     if forced:

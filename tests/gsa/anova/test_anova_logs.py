@@ -68,3 +68,11 @@ def test_a_product_over_a_hundred_orders_of_magnitude_keeps_its_envelope():
     fit = fit_anova(x, np.exp(-20 * (x**2).sum(axis=1)), distributions=norm())
     spread = 41 / 9 - 1  # the squared coefficient of variation of exp(-20 x^2)
     assert_allclose(fit.first_order.iloc[0], spread / ((1 + spread) ** 3 - 1), atol=0.005)
+
+
+def test_a_forced_log_scale_does_not_spoil_the_raw_indices():
+    x = np.random.default_rng(3).normal(size=(2000, 3))
+    fit = fit_anova(x, (x[:, 0] + x[:, 1] * x[:, 2]) ** 2, scale="log", distributions=norm())
+    # Var Y = 14. E[Y | x1] = x1^2 + 1 and E[Y | x2] = 1 + x2^2 each have variance 2.
+    assert_allclose(fit.first_order.iloc[0], 1 / 7, atol=0.005)
+    assert fit.transform.item() == "log" and np.isfinite(fit.log_first_order).all(axis=None)
