@@ -59,7 +59,7 @@ def main() -> None:
 
 def start() -> None:
     """`main`, with the garbage collector set for a process of its own, in which imports are much of the work."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)  # spares a last pass over every object
     try:
         main()
