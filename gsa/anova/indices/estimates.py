@@ -55,7 +55,7 @@ def independent_indices(
     fit: Fit, parts: Decomposition, variances: Variances, sample: Sample, settings: Settings
 ) -> Indices:
     d, groups, g = len(parts), settings.groups, len(settings.groups)
-    largest = _largest_pairs(variances.pairs, _ROUNDING * variances.closed[0])
+    largest = _largest_pairs(variances.pairs, _ROUNDING * (1 + variances.closed[0]))  # outputs have variance 1
     values = parts.on_sample(fit.table, largest, _sets(d, groups))
     known = np.concatenate([variances.first, variances.pairs[*largest.T], variances.total, variances.closed])
     start, whole = d + len(largest), 2 * d + len(largest)  # the rows of the first total effect, and of the whole fit

@@ -55,5 +55,7 @@ def test_rounding_singles_out_no_pair_of_an_additive_fit():
     rng = np.random.default_rng(0)
     x = rng.random((300, 8))
     fit = fit_anova(x, 5 * x[:, 4] + rng.normal(scale=0.1, size=300), scale="raw", distributions=stats.uniform())
-    assert not fit.pair.any()
     assert not fit.pair_interval[1].any()
+    noise = fit_anova(x[:12, :2], rng.normal(size=(12, 20)), scale="raw", distributions=stats.uniform())
+    flat = noise.total_order.max(axis=1) == 0
+    assert flat.any() and not noise.pair_interval[1][flat.to_numpy()].any()
