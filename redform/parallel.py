@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import Context, copy_context
 from functools import cache, partial
 from itertools import chain, islice
 from typing import TypeVar
@@ -63,7 +64,8 @@ def run(
         elif threads == 1 or len(first) < 2:
             yield from (_call(function, task) for task in tasks)
         else:
-            yield from _in_order(_pool(threads, os.getpid()), partial(_call, function), tasks, 4 * threads)
+            call = partial(_call_in, copy_context(), function)
+            yield from _in_order(_pool(threads, os.getpid()), call, tasks, 4 * threads)
 
 
 def share_kernel(call: Callable[[slice], object], count: int, least: int, multiple: int = 1) -> None:
@@ -105,6 +107,11 @@ def _call(function: Callable[[Task], Outcome], task: Task) -> Outcome:
         return function(task)
     finally:
         _local.in_task = False
+
+
+def _call_in(context: Context, function: Callable[[Task], Outcome], task: Task) -> Outcome:
+    """A task on another thread is still inside its caller's `storage.together` and `numpy.errstate`."""
+    return context.copy().run(_call, function, task)
 
 
 def _call_from(caller: tuple[str, int], function: Callable[[Task], Outcome], task: Task) -> Outcome:

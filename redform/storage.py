@@ -45,7 +45,7 @@ def together() -> Iterator[Changes]:
                 path.unlink(missing_ok=True)
     finally:
         _changes.reset(token)
-        for scratch in filter(None, changes.values()):
+        for scratch in filter(None, list(changes.values())):  # after a failure, other threads may still add some
             scratch.unlink(missing_ok=True)
 
 
@@ -71,8 +71,11 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def sweep(folder: Path) -> None:
-    """Delete the scratch files of killed runs. One that changed since this process started may be a live run's."""
-    for scratch in folder.glob(f"{_SCRATCH}*"):
+    """Delete the scratch files of killed runs. One that changed since this process started may be a live run's.
+
+    Those that this run holds back stay whatever their date, since a file server's clock may be behind.
+    """
+    for scratch in set(folder.glob(f"{_SCRATCH}*")).difference((_changes.get() or {}).values()):
         with suppress(OSError):
             if scratch.stat().st_mtime < _STARTED:
                 scratch.unlink()

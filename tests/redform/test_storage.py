@@ -3,7 +3,7 @@ import os
 import pytest
 import xarray as xr
 
-from redform import storage
+from redform import parallel, storage
 from redform.errors import InputError
 
 
@@ -70,6 +70,25 @@ def test_files_written_together_change_all_or_none(tmp_path):
     assert files() == {"a.csv": "old", "b.csv": "old"}
     rerun()
     assert files() == {"a.csv": "new"}
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_files_that_tasks_write_are_held_back_too(threads, tmp_path, monkeypatch):
+    monkeypatch.setenv("REDFORM_THREADS", threads)
+    names = ["a.png", "b.png", "c.png"]
+    list(parallel.run(lambda name: put(tmp_path, name, "old"), names))
+    with storage.together():
+        list(parallel.run(lambda name: put(tmp_path, name, "new"), names))
+        assert [(tmp_path / name).read_text() for name in names] == ["old"] * 3
+    assert [(tmp_path / name).read_text() for name in names] == ["new"] * 3
+
+
+def test_held_files_survive_a_file_server_whose_clock_is_behind(tmp_path):
+    with storage.together() as changes:
+        put(tmp_path, "a.csv", "1")
+        os.utime(changes[tmp_path / "a.csv"], (0, 0))
+        put(tmp_path, "b.csv", "2")
+    assert [(tmp_path / name).read_text() for name in ("a.csv", "b.csv")] == ["1", "2"]
 
 
 def test_the_scratch_file_of_a_killed_run_goes_but_a_live_ones_stays(tmp_path):
