@@ -1,5 +1,6 @@
 """Errors that are the user's to mend. The command line prints them without a traceback."""
 
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -29,3 +30,10 @@ def require_known(names: Iterable[str], known: Iterable[str], kind: str) -> None
     for name in names:
         if name not in known:
             raise InputError(f"Unknown {kind} '{name}'. {suggestion(str(name), map(str, known))}")
+
+
+def require_distinct(columns: Iterable[object], table: str) -> None:
+    """Refuse a name that two `columns` share; `table` begins the sentence."""
+    for name, count in Counter(columns).items():
+        if count > 1:
+            raise InputError(f"{table} has two columns named '{name}'. Rename one.")

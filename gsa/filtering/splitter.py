@@ -12,7 +12,7 @@ from gsa.filtering.filter import Cuts, Filter
 from gsa.filtering.rules import find_rule
 from gsa.filtering.statistics import correlated_pairs, smirnov_p
 from redform import values
-from redform.errors import InputError
+from redform.errors import InputError, require_distinct
 from redform.parallel import run, serial_blas, slices
 
 SMALL_GROUP = 10
@@ -34,8 +34,7 @@ def mc_filter(
     """Compare the rows of `X` where `keep` is true with the others. An array's columns are named x1, x2, ..."""
     if not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(X, copy=False).rename(columns=lambda position: f"x{position + 1}")
-    if X.columns.has_duplicates:
-        raise InputError(f"Two columns are named '{X.columns[X.columns.duplicated()][0]}'. Rename one.")
+    require_distinct(X.columns, "X")
     keep = np.asarray(keep)
     if keep.shape != (len(X),) or not np.isin(keep, (0, 1)).all():
         raise InputError(f"`keep` must hold one True or False for each of the {len(X):,} rows, as in `y > 0`.")

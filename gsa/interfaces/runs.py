@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from redform.errors import InputError
+from redform.errors import InputError, require_distinct
 from redform.tables import read_table
 from redform.tables.names import locate
 
@@ -56,8 +56,7 @@ def read_runs(
 
 def _with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame.rename(columns=str).reset_index(drop=True)
-    if frame.columns.has_duplicates:
-        raise InputError(f"Two columns are named '{frame.columns[frame.columns.duplicated()][0]}'. Rename one.")
+    require_distinct(frame.columns, "The table")
     return frame
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gsa.anova.arrays import Floats
-from redform.errors import InputError, require_known, suggestion
+from redform.errors import InputError, require_distinct, require_known, suggestion
 
 MAX_LEVELS = 256
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
@@ -75,8 +75,7 @@ def as_frame(table: Any, label: str) -> pd.DataFrame:
         frame = pd.DataFrame(array, copy=False)
         numbers = range(1, frame.shape[1] + 1) if array.ndim == 2 else [""]
         frame.columns = [f"{label.lower()}{number}" for number in numbers]
-    if frame.columns.has_duplicates:
-        raise InputError(f"{label} has two columns named '{frame.columns[frame.columns.duplicated()][0]}'. Rename one.")
+    require_distinct(frame.columns, label)
     if not frame.shape[1]:
         raise InputError(f"{label} has no columns.")
     return frame

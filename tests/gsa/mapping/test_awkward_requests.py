@@ -94,7 +94,7 @@ def test_python_arguments_of_another_type(asset):
     assert gsa.sensitivity(asset(), draws=DRAWS.to_dict("list"), redform=0).draws.equals(DRAWS)
     with pytest.raises(InputError, match="namendo"):
         gsa.sensitivity(asset(), outputs=["p vs e"])
-    with pytest.raises(InputError, match="Two columns are named 'a'"):
+    with pytest.raises(InputError, match="two columns named 'a'"):
         gsa.analyze_table(DRAWS[["a", "a", "rho"]], "rho")
 
 
