@@ -20,7 +20,7 @@ from dsge.solution import Batch, Solution
 from dsge.solver.qz import solve_by_qz
 from dsge.solver.status import QZ_CRITERIUM, Status
 from dsge.solver.system import LinearSystem
-from dsge.specification import Command, Specification
+from dsge.specification import Call, Command, Specification
 from dsge.steady.equations import StaticEquations
 from dsge.steady.finder import ClosedForm, Numerical, checks_closed_form
 from dsge.tape.equations import compared_names, dynamic_jacobian, initial_values, state_variables
@@ -237,6 +237,8 @@ class Model:
 
     def _layout(self, names: tuple[str, ...]) -> Layout:
         if names not in self._layouts:
+            if _calls_python(self.specification):
+                _ = self.fingerprint  # now, before a function's cache or counter has seen a draw
             layout = Layout(self.specification, names, self.recompute)
             needed = self._needed - self._moved_by(names)
             if unset := [name for name, value in self.parameters.items() if name in needed and np.isnan(value)]:
@@ -254,6 +256,11 @@ class Model:
         policy[:, :, : len(self.states)] *= units[:, None, self.state_rows]
         policy /= units[:, :, None]
         return np.log(units)
+
+
+def _calls_python(specification: Specification) -> bool:
+    steps = specification.steady_state_model or ()
+    return bool(specification.functions) or any(isinstance(step, Call) for step in steps)
 
 
 def _check_size(specification: Specification, block: np.ndarray) -> None:

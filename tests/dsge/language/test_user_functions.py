@@ -76,3 +76,17 @@ def test_the_fingerprint_follows_what_a_function_has_captured(load_text, scaled)
     text = "var x; varexo e; model; x = f(x(-1)) + e; end;"
     models = [load_text(text, functions={"f": scaled(factor)}) for factor in (0.5, 0.5, 0.6)]
     assert models[0].fingerprint == models[1].fingerprint != models[2].fingerprint
+
+
+@pytest.mark.parametrize(
+    "block", ["model; x = f(a) + e; end;", "model; x = a + e; end; steady_state_model; x = f(a); end;"]
+)
+def test_what_a_function_remembers_while_solving_leaves_the_fingerprint(load_text, block):
+    def load():
+        known = {}
+        functions = {"f": lambda a: known.setdefault(a, a)}
+        return load_text(f"var x; varexo e; parameters a; a = 1; {block}", functions=functions)
+
+    used = load()
+    assert used.solve({"a": [2.0, 3.0]}).steady_state.values.ravel() == pytest.approx([2, 3])
+    assert used.fingerprint == load().fingerprint
