@@ -9,7 +9,8 @@ from gsa.anova.data.sampling import tail_weight
 from gsa.anova.functions.logs import Log, log_of, plain_log
 from gsa.anova.functions.model import Fit, Model
 from gsa.anova.indices.decomposition import Decomposition
-from gsa.anova.indices.estimates import Indices, additive_indices, decompose, independent_indices, term_indices
+from gsa.anova.indices.estimates import Indices, additive_indices, independent_indices, term_indices
+from gsa.anova.indices.integration import ceiling, decompose
 from gsa.anova.sample import Sample, Settings
 from gsa.anova.sdp import models as additive
 from gsa.anova.sdp.backfit import Backfitter
@@ -61,7 +62,7 @@ def _searched(sample: Sample, dictionary: Dictionary, settings: Settings, y: Flo
     del winner  # its columns are most of the memory
     if forced:
         log, logged = usual, logged_model(dictionary, sample.sampling, usual(y), settings.order) if usual else None
-    return _with_logs(_finish(fit, y, sample, settings), log, logged, sample)
+    return _with_logs(_finish(fit, y, sample, settings), log, logged, y, sample)
 
 
 def _additive(sample: Sample, backfitter: Backfitter, settings: Settings, outputs: Floats) -> list[Analysis]:
@@ -84,22 +85,25 @@ def _additive_in_logs(sample: Sample, backfitter: Backfitter, settings: Settings
                 fit = additive.corrected_fit(backfitter, y, log, logged, settings.smoothing)
                 analyses[k] = _finish(fit, y, sample, settings)
             noise = float(np.mean(logged.residuals**2))
-            analyses[k] = _with_logs(analyses[k], log, (additive.raw_models(logged)[0], noise), sample)
+            analyses[k] = _with_logs(analyses[k], log, (additive.raw_models(logged)[0], noise), y, sample)
     return analyses
 
 
 def _finish(fit: Fit, y: Floats, sample: Sample, settings: Settings) -> Analysis:
-    parts, variances = decompose(fit.model, sample, settings.groups)
+    most = ceiling(y, float(fit.residuals @ fit.residuals) / len(y), sample)
+    parts, variances = decompose(fit.model, sample, most, settings.groups)
     if sample.dependent:
         return Analysis(parts, fit.band, term_indices(fit, y, parts, settings))
     return Analysis(parts, fit.band, independent_indices(fit, parts, variances, sample, settings))
 
 
-def _with_logs(analysis: Analysis, log: Log | None, logged: tuple[Model, float] | None, sample: Sample) -> Analysis:
+def _with_logs(
+    analysis: Analysis, log: Log | None, logged: tuple[Model, float] | None, y: Floats, sample: Sample
+) -> Analysis:
     """`logged` is a model of the logged output and its residual variance."""
-    if logged is None or sample.dependent:
+    if log is None or logged is None or sample.dependent:
         return replace(analysis, log=log)
-    variances = decompose(logged[0], sample)[1]
+    variances = decompose(logged[0], sample, ceiling(log(y), logged[1], sample))[1]
     shares = np.array([variances.first, variances.total]) / (variances.closed[0] + logged[1])
     return replace(analysis, log=log, log_indices=shares)
 

@@ -98,6 +98,12 @@ class Quadrature:
                 weights[i, above - 1 : above + 1] += missing, -missing
         return np.maximum(weights, 0)
 
+    def held_flat(self, weights: Floats, tail: float) -> Floats:
+        """The `weights` with the probability `tail` at each end of a continuous law moved to the next node inward."""
+        cumulative = weights.cumsum(axis=1)
+        cumulative = np.where(cumulative > 1 - tail, 1, cumulative * (cumulative >= tail))
+        return np.where(self.continuous[:, None], np.diff(cumulative, prepend=0), weights)
+
 
 def _own_rule(sample: Floats) -> tuple[Floats, Floats, bool]:
     values, counts = np.unique(sample, return_counts=True)

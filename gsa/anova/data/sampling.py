@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 from gsa.anova.arrays import Floats, Integers
 from redform.compiled import kernel
 
+LIGHT = 4.0  # a kurtosis
 _HEAVY = 11  # rows: if so few carry the variance, the tail weight is one half
 
 
@@ -17,6 +18,10 @@ class Sampling:
 
     probes: Floats  # (probes, rows): orthonormal polynomials of the inputs whose law is estimated from the rows
     blocks: Integers | None  # the block of each row, where rows are not independent
+
+    @property
+    def rows(self) -> int:
+        return self.probes.shape[1]
 
     def variance_of_mean(self, values: Floats) -> Floats:
         """Of the mean of `values` over their last axis."""
@@ -35,9 +40,7 @@ class Sampling:
 
     def quantile(self, confidence: float) -> float:
         """How many standard errors make half an interval."""
-        return float(
-            stdtrit(self.probes.shape[1] - 1 if self.blocks is None else self.blocks.max(), 0.5 + confidence / 2)
-        )
+        return float(stdtrit(self.rows - 1 if self.blocks is None else self.blocks.max(), 0.5 + confidence / 2))
 
     def additive_part(self, values: Floats) -> Floats:
         """The main effects in centred `values` that stand out from noise: all that an error in a marginal law moves."""
@@ -51,7 +54,7 @@ def tail_weight(y: Floats) -> float:
 
     Residuals cannot show how the fit fares among values larger than any in the sample.
     """
-    return float(heaviness(excess(y[None])[0]))
+    return float(heaviness(excess(y[None], LIGHT)[0]))
 
 
 def heaviness(excesses: Floats) -> Floats:
@@ -59,8 +62,11 @@ def heaviness(excesses: Floats) -> Floats:
 
 
 @kernel
-def excess(y: Floats) -> Floats:
-    """The sum of the rows' squared shares of the variance, less what light tails give: 1 / k if k rows carry it all."""
+def excess(y: Floats, light: float) -> Floats:
+    """The sum of the rows' squared shares of the variance, less what a kurtosis of `light` gives.
+
+    That is about 1 / k if k rows carry it all.
+    """
     out, rows = np.zeros(len(y)), y.shape[1]
     for output in range(len(y)):
         values, total, second, fourth = y[output], 0.0, 0.0, 0.0
@@ -69,5 +75,5 @@ def excess(y: Floats) -> Floats:
         for n in range(rows):
             square = (values[n] - total / rows) ** 2
             second, fourth = second + square, fourth + square * square
-        out[output] = max(fourth / (second**2 + 1e-300) - 4 / rows, 0.0)
+        out[output] = max(fourth / (second**2 + 1e-300) - light / rows, 0.0)
     return out

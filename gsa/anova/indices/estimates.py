@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gsa.anova.arrays import Floats, Integers, Mask
-from gsa.anova.functions.model import Fit, Model
+from gsa.anova.arrays import Floats, Integers
+from gsa.anova.functions.model import Fit
 from gsa.anova.indices.decomposition import Decomposition, Variances
+from gsa.anova.indices.integration import input_sets
 from gsa.anova.indices.intervals import Shares
 from gsa.anova.sample import Sample, Settings
 from gsa.anova.sdp.backfit import Additive, Backfitter
@@ -38,25 +39,12 @@ class Indices:
         return cls(*(np.full(shape, np.nan) for shape in shapes), np.nan)  # type: ignore[call-arg, arg-type]
 
 
-def decompose(model: Model, sample: Sample, groups: Mask | None = None) -> tuple[Decomposition, Variances]:
-    table = sample.nodes.table(model.features)
-    weights = sample.quadrature.weights_for(model.features, sample.nodes.s)
-    parts = Decomposition.of(model, table, weights)
-    return parts, parts.variances(table, weights, _sets(len(parts), groups))
-
-
-def _sets(inputs: int, groups: Mask | None) -> Mask:
-    """All inputs, then those of each group, then those outside each group."""
-    everything = np.ones((1, inputs), bool)
-    return everything if groups is None or not len(groups) else np.concatenate([everything, groups, ~groups])
-
-
 def independent_indices(
     fit: Fit, parts: Decomposition, variances: Variances, sample: Sample, settings: Settings
 ) -> Indices:
     d, groups, g = len(parts), settings.groups, len(settings.groups)
     largest = _largest_pairs(variances.pairs, _ROUNDING * (1 + variances.closed[0]))  # outputs have variance 1
-    values = parts.on_sample(fit.table, largest, _sets(d, groups))
+    values = parts.on_sample(fit.table, largest, input_sets(d, groups))
     known = np.concatenate([variances.first, variances.pairs[*largest.T], variances.total, variances.closed])
     start, whole = d + len(largest), 2 * d + len(largest)  # the rows of the first total effect, and of the whole fit
     totals = np.zeros(len(known), bool)

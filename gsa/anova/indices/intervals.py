@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gsa.anova.arrays import Floats, Mask
-from gsa.anova.data.sampling import Sampling, excess, heaviness
+from gsa.anova.data.sampling import LIGHT, Sampling, excess, heaviness
 from gsa.anova.indices import _influence
 
 _ROUNDING = 1e-5  # fits are made in single precision
@@ -27,12 +27,12 @@ class Shares:
         self._fitted, errors = fitted, errors.astype(np.float32, copy=False)
         self._residuals = (residuals - residuals.sum(axis=1, keepdims=True) / self._n).astype(np.float32, copy=False)
         # Errors that lie in a few rows have a variance that is itself uncertain, and mostly underestimated.
-        self._errors = errors * (1 + 2 * np.sqrt(excess(errors), dtype=np.float32))[:, None]
+        self._errors = errors * (1 + 2 * np.sqrt(excess(errors, LIGHT), dtype=np.float32))[:, None]
         outputs = fitted + self._residuals
         corrected = variance + np.vecdot(fitted + outputs, self._residuals) / self._n
         self.variance = np.maximum(corrected, variance / 2)[:, None]
         self.unexplained = np.vecdot(errors, errors)[:, None] / self._n / self.variance
-        tails = excess(outputs)[:, None]
+        tails = excess(outputs, LIGHT)[:, None]
         self._doubt = np.sqrt(tails) * heaviness(tails) * np.minimum(100 * np.sqrt(self.unexplained), 1)
 
     def estimate(self, variances: Floats, values: Floats, totals: Mask | None = None) -> Floats:

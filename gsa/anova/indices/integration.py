@@ -1,0 +1,56 @@
+"""Integrate a fit over the inputs' law, but not where it is only extrapolation.
+
+Products of polynomials can soar in corners that no row reaches, and then carry much of the variance under the law.
+The sample shows how much variance the fit should have. If it has more, the fit is held flat beyond a quantile of
+each input, the outermost that brings it back.
+"""
+
+import math
+
+import numpy as np
+
+from gsa.anova.arrays import Floats, Mask
+from gsa.anova.data.sampling import excess
+from gsa.anova.functions.model import Model
+from gsa.anova.indices.decomposition import Decomposition, Variances
+from gsa.anova.sample import Sample
+
+_WIDEST = 0.03  # the most probability in one tail that is held flat
+_STEP = 2.5
+_SLACK = 0.5  # standard errors of the sample's variance
+_ROUGH = 1e-3  # an unexplained share; each power of ten below it earns a fit one more standard error
+
+
+def ceiling(y: Floats, noise: float, sample: Sample) -> float:
+    """The most variance that is credible for a fit of y whose residuals have the variance `noise`."""
+    if sample.dependent:
+        return math.inf
+    variance, rows = float(y.var()), len(y)
+    relative_error = math.sqrt(max(excess(y[None], 1.0)[0], 1 / rows))
+    errors = _SLACK + max(math.log10(_ROUGH * variance / (noise + 1e-30)), 0)
+    return (variance - noise) * math.exp(errors * relative_error)
+
+
+def input_sets(inputs: int, groups: Mask | None) -> Mask:
+    """All inputs, then those of each group, then those outside each group."""
+    everything = np.ones((1, inputs), bool)
+    return everything if groups is None or not len(groups) else np.concatenate([everything, groups, ~groups])
+
+
+def decompose(
+    model: Model, sample: Sample, most: float = math.inf, groups: Mask | None = None
+) -> tuple[Decomposition, Variances]:
+    """With at `most` this variance, if holding the tails flat takes away the greater part of what is too much."""
+    table, sets = sample.nodes.table(model.features), input_sets(len(sample.nodes.s), groups)
+    weights = sample.quadrature.weights_for(model.features, sample.nodes.s)
+
+    def under(weights: Floats) -> tuple[Decomposition, Variances]:
+        parts = Decomposition.of(model, table, weights)
+        return parts, parts.variances(table, weights, sets)
+
+    whole = held = under(weights)
+    tail = 0.5 / sample.sampling.rows
+    while held[1].closed[0] > most and tail < _WIDEST:
+        tail = min(_STEP * tail, _WIDEST)
+        held = under(sample.quadrature.held_flat(weights, tail))
+    return held if 2 * held[1].closed[0] < whole[1].closed[0] + most else whole

@@ -1,0 +1,34 @@
+"""Under unbounded laws, corners that no row reaches must not decide the indices."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+from gsa.anova import fit_anova
+
+FUNCTIONS = {
+    "logistic": lambda x: expit(4 * (x[0] + x[1] * x[2])),
+    "ridge": lambda x: np.tanh(3 * (x[0] + x[1] + x[2] / 2)),
+    "wave": lambda x: np.sin(x[0] + x[1] * x[2]),
+}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("law", [stats.norm(), stats.gamma(6, -2.45, 0.41)], ids=["normal", "gamma"])
+def test_bounded_outputs_of_unbounded_inputs_get_scipys_indices(name, law):
+    function = FUNCTIONS[name]
+    true = stats.sobol_indices(func=function, n=2**15, dists=[law] * 3, rng=np.random.default_rng(0))
+    for seed in (1, 5, 6):
+        x = law.rvs((2000, 3), random_state=seed)
+        fit = fit_anova(x, function(x.T), distributions=law)
+        assert fit.first_order.to_numpy()[0] == pytest.approx(true.first_order, abs=0.06)
+        assert fit.total_order.to_numpy()[0] == pytest.approx(true.total_order, abs=0.06)
+
+
+def test_an_exact_fit_keeps_its_tails_though_the_sample_lacks_them():
+    """Var(x1^2 x2 + x3) = 3 + 1, of which x2 alone explains 1. This sample has two thirds of that variance."""
+    samples = (stats.norm.rvs(size=(300, 3), random_state=seed) for seed in range(100))
+    x = next(x for x in samples if np.var(x[:, 0] ** 2 * x[:, 1] + x[:, 2]) < 4 * 2 / 3)
+    fit = fit_anova(x, x[:, 0] ** 2 * x[:, 1] + x[:, 2], distributions=stats.norm())
+    assert fit.first_order.to_numpy()[0] == pytest.approx([0, 0.25, 0.25], abs=0.01)
