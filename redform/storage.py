@@ -118,10 +118,10 @@ class OutputFolder:
                 ledger.write(f"\n{self._line(scratch, self.path / name)}")
         self._written.add(self.path / name)
 
-    def prune(self, subfolder: str) -> None:
+    def prune(self, subfolder: str, pattern: str = "*") -> None:
         """Delete the files that an earlier run left in `subfolder`, which would pass for this run's."""
         with together() as changes:
-            for file in (self.path / subfolder).glob("*"):
+            for file in (self.path / subfolder).glob(pattern):
                 if file not in self._written and self._is_ours(file):
                     changes[file] = None
 

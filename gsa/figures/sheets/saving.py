@@ -77,8 +77,7 @@ def save_sheets(
     with style.context(STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", lettering.MISSING_GLYPH)
         written = list(parallel.run(partial(_write, folder), drawings()))
-    if subfolder:  # the folder itself may hold what other commands wrote
-        folder.prune(subfolder)
+    folder.prune(subfolder, "*" if subfolder else "*.png")  # the folder itself may hold what other commands wrote
     return written
 
 

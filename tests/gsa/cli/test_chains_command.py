@@ -115,3 +115,11 @@ def test_chains_without_a_known_label_are_not_run_together(summary, tmp_path):
     with pytest.raises(InputError, match="'draw' repeats.*--chain"):
         run(tmp_path / "d.csv")
     assert summary(tmp_path / "d.csv", "--chain", "Run").mcse.tolist() == pytest.approx(samplers.mcse(DRAWS))
+
+
+def test_a_rerun_leaves_no_plot_of_the_earlier_draws(tmp_path):
+    run(*numpy_file(tmp_path), "--out", tmp_path)
+    assert (tmp_path / "confidence_ellipse.png").exists()
+    np.save(tmp_path / "d.npy", DRAWS[..., :1])
+    run(tmp_path / "d.npy", "--out", tmp_path)
+    assert {file.stem for file in tmp_path.glob("*.png")} == {"traces", "densities", "autocorrelations"}
