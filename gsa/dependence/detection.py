@@ -1,11 +1,13 @@
 """A test of whether the inputs are independent."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import hadamard
 from scipy.special import chdtri, ndtri
 
-from gsa.dependence.folds import Floats, chain_order, originals
+from gsa.dependence.folds import Floats, Integers, chain_order, originals
 
 # Each of the three tests below raises a false alarm this often. A false alarm costs more than overlooking
 # dependence that is too weak to see, since indices under a known, independent law are far more accurate.
@@ -30,24 +32,37 @@ def is_dependent(X: ArrayLike, chains: ArrayLike | None = None) -> bool:
         return False
     original = originals(x)
     order = chain_order(original, chains)
-    if len(order) > _MOST_ROWS:
-        order = order[np.sort(np.random.default_rng(0).choice(len(order), _MOST_ROWS, replace=False))]
-    n, d = len(order), x.shape[1]
-    features = _rank_features(x[order])
+    if len(order) <= _MOST_ROWS:
+        return _verdict(x[order], original[order]).dependent
+    some = order[np.sort(np.random.default_rng(0).choice(len(order), _MOST_ROWS, replace=False))]
+    if not _verdict(x[some], original[some]).dependent:
+        return False
+    # Rows taken at random keep a design's patterns, but not the evenness that it is known by. Its first rows do.
+    first = _verdict(x[order[:_MOST_ROWS]], original[order[:_MOST_ROWS]])
+    return first.dependent or not first.design
+
+
+class _Verdict(NamedTuple):
+    dependent: bool
+    design: bool
+
+
+def _verdict(x: Floats, original: Integers) -> _Verdict:
+    n, d = x.shape
+    features = _rank_features(x)
     flat = features.reshape(n, -1)
-    inflation = _inflation(flat, np.bincount(original[order]))
+    inflation = _inflation(flat, np.bincount(original))
     scores = _squared_scores(flat, flat, inflation).reshape(_DEGREE, d, _DEGREE, d)
     left, right = np.triu_indices(d, 1)
     pairs = scores[:, left, :, right]
     flagged = np.flatnonzero(pairs.max(axis=(1, 2)) > ndtri(_LEVEL / 2 / pairs.size) ** 2)
     if pairs[:, 0, 0].sum() > _sum_limit(len(pairs), inflation):
-        return True
+        return _Verdict(True, design=False)
     if _is_design(pairs, d):
-        return not all(
-            _is_aliased(x[:, [i, j]][order], features[..., [i, j]], d)
-            for i, j in zip(left[flagged], right[flagged], strict=True)
-        )
-    return len(flagged) > 0 or (d <= _MOST_INPUTS_IN_TRIPLES and _has_triple(features[:, 0], inflation[:d, :d]))
+        suspects = zip(left[flagged], right[flagged], strict=True)
+        return _Verdict(not all(_is_aliased(x[:, [i, j]], features[..., [i, j]], d) for i, j in suspects), design=True)
+    tied = len(flagged) > 0 or (d <= _MOST_INPUTS_IN_TRIPLES and _has_triple(features[:, 0], inflation[:d, :d]))
+    return _Verdict(tied, design=False)
 
 
 def _is_design(pairs: Floats, d: int) -> bool:

@@ -4,6 +4,7 @@ from scipy.signal import lfilter
 from scipy.stats import qmc
 
 from gsa.dependence import fold_labels, is_dependent
+from gsa.draws import unit_sample
 
 
 def autoregression(rng, n, d, rho=0.97):
@@ -79,3 +80,11 @@ def test_folds_keep_chains_runs_and_repeats_together():
 def test_a_filtered_region_shows_through_the_patterns_of_a_sobol_sample(name):
     x = 2 * qmc.Sobol(30, rng=0).random(4096) - 1
     assert is_dependent(x[REGIONS[name](x)])
+
+
+@pytest.mark.parametrize(("rows", "inputs"), [(20_480, 29), (20_480, 36), (17_000, 60), (40_000, 100)])
+def test_a_long_design_is_independent_until_a_corner_is_cut_off(rows, inputs):
+    for seed in range(2):
+        x = unit_sample(rows, inputs, "sobol", seed)
+        assert not is_dependent(x[np.random.default_rng(seed).random(rows) > 0.01])
+    assert is_dependent(x[x[:, 0] + x[:, 1] < 1.5])
