@@ -19,7 +19,7 @@ _VALUES = 2**24  # effort adds no terms once their columns would hold more numbe
 _BATCH = 64
 # Work is counted in terms: a round costs about as many as it has, plus an overhead; so do the costly trials.
 _OVERHEAD = 60
-_WORK = 740  # at an effort of 1; few inputs or many rows raise that up to 5
+_WORK = 740  # at an effort of 1; few inputs raise that up to 5
 
 
 class Search:
@@ -28,7 +28,7 @@ class Search:
         self.basis = Basis(dictionary, max(order, 2))
         self._interacts = order > 1
         self._linear = self.basis.terms(dictionary.linear)
-        effort = min(max(25 / len(self.basis.s), n / 8192, 1), 5)
+        effort = min(max(25 / len(self.basis.s), 1), 5)
         affordable = min(int(_TERMS * effort**0.4), max(_VALUES // n, _TERMS)) + len(self._linear) // 2
         self._most = min(max(n // 3, min(n // 2 + 1, 16), min(len(self._linear) + 1, n - 2)), affordable)
         self._batch = min(_BATCH, max(n // 6, 3))
