@@ -10,5 +10,10 @@ _FASTMATH = {"contract", "reassoc", "nsz", "arcp"}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile `function` on first use and cache it on disk. It releases the GIL, and 1/0 gives infinity."""
-    return njit(cache=True, nogil=True, error_model="numpy", fastmath=_FASTMATH)(function)
+    """Compile `function` on first use and cache it on disk. It releases the GIL, and 1/0 gives infinity.
+
+    A kernel that calls another holds it inline. A call would go to one copy in the run that compiles and to another
+    in a run that loads the cache, and the two may round differently. numba's cache does not notice a change in a
+    kernel that is called from another file: delete `__pycache__` after one.
+    """
+    return njit(cache=True, nogil=True, error_model="numpy", fastmath=_FASTMATH, forceinline=True)(function)
