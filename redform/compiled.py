@@ -17,3 +17,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     kernel that is called from another file: delete `__pycache__` after one.
     """
     return njit(cache=True, nogil=True, error_model="numpy", fastmath=_FASTMATH, forceinline=True)(function)
+
+
+def part(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Marks a part of one kernel, called from one place. It is compiled only there, and not on its own as well."""
+    return njit(inline="always")(function)

@@ -26,8 +26,11 @@ class _LanesType(types.Type):
 Lanes: Any = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
-inner = register_jitable(error_model="numpy")
-"""Marks a function that only kernels call, as `Lanes` cannot pass to or from Python."""
+inner = register_jitable(error_model="numpy", forceinline=False)
+"""Marks a function that only kernels call, as `Lanes` cannot pass to or from Python.
+
+Its sums keep their order, so it need not be inline as a `kernel` must, which would double the time to compile.
+"""
 
 inlined = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
 """The same for the innermost loops, which are too short to pay for a call and for counting references to arrays."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from gsa.anova.arrays import Floats, Integers
 from gsa.anova.tensor._products import Table, moments, sums
-from redform.compiled import kernel
+from redform.compiled import kernel, part
 
 _SURPRISE = 21.0  # the highest price: chance reaches it once in 200,000 tries
 _SHAPE = 8.0  # the price of keeping a step, kink or wave
@@ -92,7 +92,7 @@ def prices(tariff: Tariff, terms: Integers, unit: float) -> Floats:
     return out
 
 
-@kernel
+@part
 def _offspring(terms: Integers, coefficients: Floats, tariff: Tariff, degrees: Integers) -> tuple[Integers, Integers]:
     """Parents and partners: strong features and strong interactions, times a strong or a linear feature."""
     partners, found = np.zeros(PARTNERS, np.int64), 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from gsa.anova.arrays import Floats, Integers, Mask
 from gsa.anova.tensor._products import CHUNK, Table, add_inner_products, multiply, project, window
-from redform.compiled import kernel
+from redform.compiled import kernel, part
 
 _DAMPING = 1e-5  # times the rows, on the diagonal: it outweighs rounding, and repeated steps undo its bias
 _BAND = 48
@@ -229,7 +229,7 @@ def _whiten(matrix: Floats, ridge: Floats) -> Floats:
     return out
 
 
-@kernel
+@part
 def _compact(store: Store, kept: Mask, inverse: Floats, pivots: Floats) -> Floats:
     """Move the last terms into the holes that others have left, and give inverse - V'V for the `pivots` V."""
     size, last = len(kept) - len(pivots), len(kept) - 1
