@@ -57,7 +57,10 @@ def commands(folder):
 
 
 def entries(_):
-    (one, varying), (two, _) = (in_process(ALL_ENTRIES, threads) for threads in (1, 2))
+    """The least of three runs on each number of threads, taken in turn."""
+    runs = [[in_process(ALL_ENTRIES, threads) for threads in (1, 2)] for _ in range(3)]
+    (one, varying), (two, _) = map(min, zip(*runs, strict=True))
+    print("Each turn's ratio:", *(f"{first[0] / second[0]:.2f}" for first, second in runs))
     print(f"{varying} varying entries: {one:.1f} s on one thread, {two:.1f} s on two, a ratio of {one / two:.2f}")
 
 

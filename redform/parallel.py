@@ -65,7 +65,7 @@ def run(
             yield from (_call(function, task) for task in tasks)
         else:
             call = partial(_call_in, copy_context(), function)
-            yield from _in_order(_pool(threads, os.getpid()), call, tasks, 4 * threads)
+            yield from _in_order(_pool(threads, os.getpid()), call, tasks, 16 * threads)
 
 
 def share_kernel(call: Callable[[slice], object], count: int, least: int, multiple: int = 1) -> None:
