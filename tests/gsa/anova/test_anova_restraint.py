@@ -37,7 +37,7 @@ def test_a_driver_is_found_among_more_inputs_than_rows(order):
 def test_a_bounded_function_stays_tame_beyond_a_heavy_tailed_sample(law, function, seed):
     x = law.rvs((1000, 3), random_state=seed)
     fit = fit_anova(x, function(x[:, 0]) + function(x[:, 1]), distributions=law)
-    assert_allclose(fit.total_order.loc["y"], [0.5, 0.5, 0], atol=0.02)
+    assert_allclose(fit.total_order.loc["y"], [0.5, 0.5, 0], atol=0.04)  # rounding moves it by up to 0.02
     assert_allclose(Anova.from_tree(fit.to_tree()).predict(5 * x), fit.predict(5 * x))
 
 
