@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gsa.anova.arrays import Floats
+from gsa.anova.arrays import Floats, mean_square
 from gsa.anova.data.sampling import tail_weight
 from gsa.anova.functions.logs import Log, log_of, plain_log
 from gsa.anova.functions.model import Fit, Model
@@ -90,7 +90,7 @@ def _additive_in_logs(sample: Sample, backfitter: Backfitter, settings: Settings
 
 
 def _finish(fit: Fit, y: Floats, sample: Sample, settings: Settings) -> Analysis:
-    most = ceiling(y, float(fit.residuals @ fit.residuals) / len(y), sample)
+    most = ceiling(y, mean_square(fit.residuals), sample)
     parts, variances = decompose(fit.model, sample, most, settings.groups)
     if sample.dependent:
         return Analysis(parts, fit.band, term_indices(fit, y, parts, settings))

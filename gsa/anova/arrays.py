@@ -1,4 +1,4 @@
-"""Names for the kinds of array that this package passes around."""
+"""Names for the kinds of array that this package passes around, and their mean square."""
 
 from typing import Any
 
@@ -8,3 +8,7 @@ from numpy.typing import NDArray
 Floats = NDArray[Any]  # in single or double precision
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+
+def mean_square(values: Floats) -> float:
+    return float(values @ values) / len(values)

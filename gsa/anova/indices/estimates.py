@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gsa.anova.arrays import Floats, Integers
+from gsa.anova.arrays import Floats, Integers, mean_square
 from gsa.anova.functions.model import Fit
 from gsa.anova.indices.decomposition import Decomposition, Variances
 from gsa.anova.indices.integration import input_sets
@@ -64,7 +64,7 @@ def independent_indices(
         total, group_total = shares.additive_total(total), shares.additive_total(group_total)
     first, total, variance = first[:, 0], total[:, 0], shares.variance.item()
     pair = _pairs(variances.pairs / variance, largest, found[:, 0, d:start])
-    shapley = _shapley(first, total, pair[0], 1 - fit.residuals @ fit.residuals / len(fit.residuals) / variance)
+    shapley = _shapley(first, total, pair[0], 1 - mean_square(fit.residuals) / variance)
     return Indices(
         first, total, shapley, pair, group_first[:, 0], group_total[:, 0], first[0], np.zeros(d),
         shares.unexplained.item(),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gsa.anova.arrays import Floats
+from gsa.anova.arrays import Floats, mean_square
 from gsa.anova.data.sampling import Sampling, tail_weight
 from gsa.anova.functions.logs import Log
 from gsa.anova.functions.model import Fit
@@ -43,7 +43,7 @@ def guarded_fit(
 
 
 def _unexplained(fit: Fit, y: Floats) -> float:
-    return float(fit.errors @ fit.errors / len(y) / y.var())
+    return mean_square(fit.errors) / float(y.var())
 
 
 def _held_out_errors(points: Points, sampling: Sampling, y: Floats, order: int, log: Log | None) -> Floats:

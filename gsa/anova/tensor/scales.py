@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gsa.anova.arrays import Floats
+from gsa.anova.arrays import Floats, mean_square
 from gsa.anova.data.sampling import Sampling, tail_weight
 from gsa.anova.functions import _series
 from gsa.anova.functions.features import Features
@@ -65,9 +65,9 @@ class Contender:
         features, exponent = search.basis.features.take(used).tamed(), self._exponent[used]
         model = Model(features, terms, regression.coefficients.copy(), exponent, 0 * exponent, self._offset)
         table = search.basis.columns(np.append(used, -1)[:, None])
-        band = _band(search.basis.dictionary.knots, features, _mean_square(errors) * search.redundancy / len(errors))
+        band = _band(search.basis.dictionary.knots, features, mean_square(errors) * search.redundancy / len(errors))
         residuals = self._envelope * regression.residuals
-        return Fit(model, table, residuals, errors, band, hidden * _mean_square(residuals))
+        return Fit(model, table, residuals, errors, band, hidden * mean_square(residuals))
 
     def logged(self) -> tuple[Model, float] | None:
         """A model of the logged output, and its residual variance. Call it after `fit`, whose terms it reuses."""
@@ -128,16 +128,12 @@ def race(contenders: list[Contender]) -> Contender:
 def logged_model(dictionary: Dictionary, sampling: Sampling, logs: Floats, order: int) -> tuple[Model, float]:
     """A model of a logged output from a search of its own, and its residual variance."""
     fit = Contender(dictionary, sampling, logs, order).fit()
-    return fit.model, _mean_square(fit.residuals)
-
-
-def _mean_square(values: Floats) -> float:
-    return float(values @ values) / len(values)
+    return fit.model, mean_square(fit.residuals)
 
 
 def _tail_factor(y: Floats, errors: Floats) -> float:
     """By how much errors on new rows exceed these, if a few rows carry the variance. Measured on DSGE entries."""
-    unexplained, tail = _mean_square(errors) / y.var() + EXACT, tail_weight(y)
+    unexplained, tail = mean_square(errors) / y.var() + EXACT, tail_weight(y)
     return float(np.sqrt(1 + min(20 * tail**2, tail * max(1 - unexplained, 0) / unexplained / 2)))
 
 

@@ -138,7 +138,7 @@ class Search:
 
     def _reshape(self) -> bool:
         regression, changed = self.regression, False
-        for host in shapes.hosts(regression, self.noise, self._stalled) if self._work < self._budget else ():
+        for host in shapes.hosts(regression, self.noise, self._stalled):
             if self._work < self._budget and self._is_due(host) and shapes.adopt(regression, host, self.noise):
                 del self._tried[host]
                 changed = True
