@@ -33,8 +33,8 @@ def simulate(model, parameters, periods, seed, warm_up=200):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
-    recipes = {"lubik_schorfheide": (LUBIK_SCHORFHEIDE, 100, 0), "an_schorfheide": (AN_SCHORFHEIDE, 80, 4)}
+    recipes = {"lubik_schorfheide": (LUBIK_SCHORFHEIDE, 100, 0), "an_schorfheide_data": (AN_SCHORFHEIDE, 80, 4)}
     recipes["smets_wouters"] = ({}, 160, 0)
     for name, recipe in recipes.items():
-        model = dsge.load(dsge.examples.path(name))
+        model = dsge.load(dsge.examples.path(name.removesuffix("_data")))  # Dynare refuses data named as their model
         simulate(model, *recipe).round(4).to_csv(folder / f"{name}.csv", lineterminator="\n")

@@ -96,4 +96,4 @@ end;
 
 varobs YGR INFL INT;
 
-estimation(datafile='an_schorfheide.csv');
+estimation(datafile='an_schorfheide_data.csv');

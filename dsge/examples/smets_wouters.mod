@@ -49,7 +49,7 @@ parameters
     pi_bar     $\bar{\pi}$    (long_name='Inflation, percent a quarter')
     impatience $\bar{\beta}$  (long_name='Rate of time preference, percent a quarter')
     l_bar      $\bar{l}$      (long_name='Mean of hours')
-    growth     $\bar{\gamma}$ (long_name='Trend growth, percent a quarter')
+    gamma_bar  $\bar{\gamma}$ (long_name='Trend growth, percent a quarter')
     alpha      $\alpha$       (long_name='Capital share')
     rho_a      $\rho_a$       (long_name='Persistence of productivity')
     rho_b      $\rho_b$       (long_name='Persistence of the risk premium')
@@ -74,13 +74,13 @@ delta = 0.025; g_y = 0.18; lambda_w = 1.5; kimball_p = 10; kimball_w = 10;
 varphi = 5.48; sigma_c = 1.39; h = 0.71; xi_w = 0.73; sigma_l = 1.92; xi_p = 0.65;
 iota_w = 0.59; iota_p = 0.22; psi = 0.54; Phi = 1.61; alpha = 0.19;
 r_pi = 2.03; rho = 0.81; r_y = 0.08; r_dy = 0.22;
-pi_bar = 0.81; impatience = 0.16; l_bar = -0.1; growth = 0.43;
+pi_bar = 0.81; impatience = 0.16; l_bar = -0.1; gamma_bar = 0.43;
 rho_a = 0.95; rho_b = 0.18; rho_g = 0.97; rho_i = 0.71; rho_r = 0.12; rho_p = 0.90; rho_w = 0.97;
 mu_p = 0.74; mu_w = 0.88; rho_ga = 0.52;
 
 model(linear);
     // The balanced growth path
-    # gam      = 1 + growth/100;
+    # gam      = 1 + gamma_bar/100;
     # discount = gam^(1 - sigma_c)/(1 + impatience/100);
     # rk_bar   = gam/discount - 1 + delta;
     # w_bar    = (1 - alpha)*((alpha/rk_bar)^alpha/Phi)^(1/(1 - alpha));
@@ -151,20 +151,20 @@ model(linear);
 @#endfor
 
     // (15) What is observed
-    dy        = growth + diff(y);
-    dc        = growth + diff(c);
-    dinv      = growth + diff(i);
-    dw        = growth + diff(w);
+    dy        = gamma_bar + diff(y);
+    dc        = gamma_bar + diff(c);
+    dinv      = gamma_bar + diff(i);
+    dw        = gamma_bar + diff(w);
     hours     = l_bar + l;
     inflation = pi_bar + pie;
     rate      = 100*((1 + pi_bar/100)*gam/discount - 1) + r;
 end;
 
 steady_state_model;
-    dy = growth; dc = growth; dinv = growth; dw = growth;
+    dy = gamma_bar; dc = gamma_bar; dinv = gamma_bar; dw = gamma_bar;
     hours = l_bar;
     inflation = pi_bar;
-    rate = 100*((1 + pi_bar/100)*(1 + impatience/100)*(1 + growth/100)^sigma_c - 1);
+    rate = 100*((1 + pi_bar/100)*(1 + impatience/100)*(1 + gamma_bar/100)^sigma_c - 1);
 end;
 
 shocks;
@@ -196,12 +196,14 @@ estimated_params;
     pi_bar,     0.81, 0.1,  2,     gamma_pdf,  0.625, 0.1;
     impatience, 0.16, 0.01, 2,     gamma_pdf,  0.25,  0.1;
     l_bar,      -0.1, -10,  10,    normal_pdf, 0,     2;
-    growth,     0.43, 0.1,  0.8,   normal_pdf, 0.4,   0.1;
+    gamma_bar,  0.43, 0.1,  0.8,   normal_pdf, 0.4,   0.1;
     alpha,      0.19, 0.01, 0.6,   normal_pdf, 0.3,   0.05;
     rho_ga,     0.52, 0.01, 2,     normal_pdf, 0.5,   0.25;
-@#for name in ["rho_a", "rho_b", "rho_g", "rho_i", "rho_r", "rho_p", "rho_w", "mu_p", "mu_w"]
-    @{name}, @{name}, 0.01, 0.9999, beta_pdf, 0.5, 0.2;
+@#for (shock, start) in [("a", 0.95), ("b", 0.18), ("g", 0.97), ("i", 0.71), ("r", 0.12), ("p", 0.9), ("w", 0.97)]
+    rho_@{shock}, @{start}, 0.01, 0.9999, beta_pdf, 0.5, 0.2;
 @#endfor
+    mu_p,       0.74, 0.01, 0.9999, beta_pdf,  0.5,   0.2;
+    mu_w,       0.88, 0.01, 0.9999, beta_pdf,  0.5,   0.2;
 @#for (shock, start) in [("a", 0.45), ("b", 0.24), ("g", 0.52), ("i", 0.45), ("r", 0.24), ("p", 0.14), ("w", 0.24)]
     stderr e_@{shock}, @{start}, 0.01, 3, inv_gamma_pdf, 0.1, 2;
 @#endfor

@@ -26,7 +26,7 @@ EXAMPLES = {
     "lubik_schorfheide": "dc15ec292c07cf6147771beb3e3d7e55",
     "lubik_schorfheide_estimation": "dc15ec292c07cf6147771beb3e3d7e55",
     "rbc": "8fc14068414731365e1e630bec84d973",
-    "smets_wouters": "35457bfe538d17560f4e963413c4c017",
+    "smets_wouters": "265ae00b7a414fd3aeaf326c478f649d",
 }
 
 

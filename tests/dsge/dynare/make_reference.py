@@ -22,13 +22,12 @@ RANGES = {
     "lubik_schorfheide": (8, {"psi1": (0.1, 2), "psi3": (0.01, 0.5), "rho_R": (0.1, 0.95), "k": (0.05, 1.5)}),
     "smets_wouters": (
         2,
-        {"h": (0.5, 0.9), "xi_p": (0.5, 0.9), "r_pi": (1.3, 2.5), "sigma_c": (1, 2), "growth": (0.2, 0.6)},
+        {"h": (0.5, 0.9), "xi_p": (0.5, 0.9), "r_pi": (1.3, 2.5), "sigma_c": (1, 2), "gamma_bar": (0.2, 0.6)},
     ),
 }
 LOGLINEAR = {"growth", "habits"}
 COMMANDS = re.compile(r"^\s*(steady|check|stoch_simul|estimation|dynare_sensitivity)\b\s*(\([^;]*|[ \w]*);", re.M)
 PRIORS = re.compile(r"^estimated_params;.*?^end;", re.M | re.S)
-KEYWORD = re.compile(r"\bgrowth\b")  # a parameter of Smets-Wouters, and a reserved word in Dynare 5
 SCRIPT = """
 verbatim;
 options_.order = 1; options_.irf = 0; options_.ar = 2; options_.noprint = true; options_.nograph = true;
@@ -66,9 +65,9 @@ def ask_dynare(name, dynare):
     draws = np.random.default_rng(0).uniform(*np.transpose(list(ranges.values())), (count, len(ranges))).round(4)
     task = {"names": list(ranges), "draws": draws.tolist(), "loglinear": name in LOGLINEAR}
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "task.json").write_text(KEYWORD.sub("growth_", json.dumps(task)))
+        Path(folder, "task.json").write_text(json.dumps(task))
         text = PRIORS.sub("", COMMANDS.sub("", path.read_text()))
-        Path(folder, "model.mod").write_text(KEYWORD.sub("growth_", text) + SCRIPT)
+        Path(folder, "model.mod").write_text(text + SCRIPT)
         subprocess.run(["octave-cli", "--eval", f"addpath {dynare}; dynare model.mod"], cwd=folder, check=True)
         return task | json.loads(
             Path(folder, "results.json").read_text(), parse_float=lambda x: float(f"{float(x):.11g}")
