@@ -1,19 +1,17 @@
 """Cut a sample by dates as Dynare writes them, such as 1990Q1, 1990M12, 1990S2 or 1990Y."""
 
 import re
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dsge.data.dates import holds_dates
-from dsge.matlab.mat_files import mat_contents
 from redform_core.errors import InputError
 
 _DATE = re.compile(r"(\d+)(?:[YA]|([QMSH])(\d\d?))", re.IGNORECASE)
 _PERIODS_A_YEAR = {"": 1, "S": 2, "H": 2, "Q": 4, "M": 12}
-_FIRST_DATE_OF_SCRIPT = re.compile(r"^\s*INIT__\s*=\s*'([^']*)'", re.MULTILINE)
+_UNDATED = "1Y"
 
 
 class _Period(NamedTuple):
@@ -29,14 +27,12 @@ def date(value: Any) -> str:
     return str(value).upper()
 
 
-def between_dates(
-    series: pd.DataFrame, first: str | None, last: str | None, initial: str | None, file: Path | None
-) -> pd.DataFrame:
+def between_dates(series: pd.DataFrame, first: str | None, last: str | None, initial: str | None) -> pd.DataFrame:
     """The rows from the date `first` to the date `last`. The first row of undated data has the date `initial`."""
     if not (asked := first or last):
         return series
     frequency = _period(asked).frequency
-    start = _first_period(series.index, frequency, initial, file)
+    start = _first_period(series, frequency, initial)
     rows = []
     for text, default in (first, 0), (last, len(series) - 1):
         if text and (start is None or _period(text).frequency != start.frequency):
@@ -60,22 +56,16 @@ def _period(text: str) -> _Period:
     raise ValueError("a date such as 1990Q1, 1990M1 or 1990Y")
 
 
-def _first_period(index: pd.Index, frequency: int, initial: str | None, file: Path | None) -> _Period | None:
+def _first_period(series: pd.DataFrame, frequency: int, initial: str | None) -> _Period | None:
     """By the data's own dates, or else by `initial`. As in Dynare, data with neither start in the year 1."""
-    if holds_dates(index):
+    if holds_dates(index := series.index):
         dates = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else pd.DatetimeIndex(index)
         numbers = np.asarray(dates.year * frequency + (dates.month - 1) * frequency // 12)
         return _Period(frequency, int(numbers[0])) if (np.diff(numbers) == 1).all() else None
-    stated = _stored_first_date(file) if file else None
+    stored = series.attrs["dseries"]
     try:
-        return _period(stated or initial or "1Y")
-    except ValueError:
-        return None
-
-
-def _stored_first_date(file: Path) -> str | None:
-    """A dseries object that Dynare saved has its first date in the variable INIT__."""
-    if file.suffix.lower() == ".mat":
-        return "".join(map(str, np.ravel(mat_contents(file).get("INIT__", ())))) or None
-    found = _FIRST_DATE_OF_SCRIPT.search(file.read_text(errors="replace")) if file.suffix.lower() == ".m" else None
-    return found[1] if found else None
+        first = _period("".join(map(str, stored.get("INIT__", [_UNDATED]))))
+    except ValueError as error:
+        raise InputError(f"INIT__ in the data must be a text with {error}, since the sample is cut by date.") from None
+    start = _period(initial) if initial and first == _period(_UNDATED) else first
+    return start if stored.get("FREQ__") in (None, [1], [start.frequency]) else None

@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from dsge.data.dates import check_order, holds_dates, names_time
-from dsge.matlab.mat_files import read_mat
 from redform_core.errors import InputError, some_names, suggestion
 from redform_core.tables import read_table
 from redform_core.tables.names import locate
@@ -37,7 +36,10 @@ def find_datafile(name: str | Path, folder: str | Path = ".") -> Path:
 def read_data(
     data: Data, names: Sequence[str], sheet: str | int | None = None, cells: str | None = None
 ) -> pd.DataFrame:
-    """The series `names` as float columns, NaN where missing. Rows are labelled by date if the data give dates."""
+    """The series `names` as float columns, NaN where missing. Rows are labelled by date if the data give dates.
+
+    `attrs["dseries"]` has the first date `INIT__` and the frequency `FREQ__`, if the data have such variables.
+    """
     if isinstance(data, pd.DataFrame):
         return _series(data, list(names), "The data")
     if isinstance(data, Mapping):
@@ -45,11 +47,10 @@ def read_data(
     if not isinstance(data, str | Path):
         raise InputError(f"The data are a {type(data).__name__}. Give a DataFrame with named columns, or a path.")
     path = find_datafile(data)
-    if (suffix := path.suffix.lower()) in (".m", ".mat"):
-        from dsge.matlab.data_scripts import read_script
+    if path.suffix.lower() in (".m", ".mat"):
+        from dsge.matlab.data_scripts import read_variables
 
-        vectors = read_script(path, list(names)) if suffix == ".m" else read_mat(path)
-        table = _from_vectors(vectors, list(names), str(path))
+        table = _from_vectors(read_variables(path, list(names)), list(names), str(path))
     else:
         table = read_table(path, sheet=sheet, cells=cells, columns=names, periods=True)
     return _series(table, list(names), str(path))
@@ -71,7 +72,11 @@ def _from_vectors(vectors: Mapping[str, ArrayLike], names: list[str], source: st
             )
     dates = {name: np.asarray(vectors[name]) for name in vectors if names_time(name) and name not in series}
     series |= {name: vector for name, vector in dates.items() if vector.squeeze().shape == (usual,)}
-    return pd.DataFrame({name: vector.ravel() for name, vector in series.items()})
+    table = pd.DataFrame({name: vector.ravel() for name, vector in series.items()})
+    table.attrs["dseries"] = {
+        name: np.ravel(vectors[name]).tolist() for name in ("INIT__", "FREQ__") if name in vectors
+    }
+    return table
 
 
 def _series(table: pd.DataFrame, names: list[str], source: str) -> pd.DataFrame:
@@ -97,7 +102,7 @@ def _series(table: pd.DataFrame, names: list[str], source: str) -> pd.DataFrame:
         notes.append(f"Each empty row is a period with no data: line {some_names(row.line for row in missing)}.")
     dates = [values for values in (table.index, *(column for _, column in others.items())) if holds_dates(values)]
     numbers.index = pd.Index(dates[0]) if dates else pd.RangeIndex(1, len(numbers) + 1)
-    numbers.attrs["notes"] = notes
+    numbers.attrs = {"notes": notes, "dseries": table.attrs.get("dseries", {})}
     return numbers
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import permutations
 from math import ceil
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from dsge.data.periods import between_dates
-from dsge.data.reading import Data, cut_window, find_datafile, read_data
+from dsge.data.reading import Data, cut_window, read_data
 from dsge.fingerprint import posterior_fingerprint
 from dsge.likelihood import kalman
 from dsge.likelihood.observation import MeasurementEquation
@@ -70,8 +69,7 @@ class Posterior:
             raise InputError("The model observes no variable. Name those in the data with varobs (or observed=).")
         series = read_data(data, self.observed, settings.xls_sheet, settings.xls_range)
         logs = settings.loglinear and not settings.logdata
-        file = find_datafile(data) if isinstance(data, str | Path) else None
-        dated = between_dates(series, settings.first_date, settings.last_date, settings.initial_period, file)
+        dated = between_dates(series, settings.first_date, settings.last_date, settings.initial_period)
         window = cut_window(dated, settings.first_obs, settings.nobs, logs)
         self._means = window.mean().to_numpy() * settings.prefilter
         self.data = window - self._means

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
+from dsge.data.periods import between_dates
 from dsge.data.reading import find_datafile, read_data
 from redform_core.errors import InputError
 
@@ -155,3 +156,35 @@ def test_a_coarser_calendar_beside_the_rows_is_no_fault():
     assert len(read_data(table, ["y"])) == 60
     with pytest.raises(InputError, match="Sort the rows"):
         read_data(table.sample(frac=1, random_state=0), ["y"])
+
+
+@pytest.mark.parametrize(
+    ("head", "initial", "first"),
+    [
+        ("FREQ__ = 4; INIT__ = '1990Q1';", "1989Q1", 4),
+        ("INIT__ = '1980Q1';\nyear = 1990;\nINIT__ = [num2str(year) \"Q2\"];", None, 3),
+        ("%{\nINIT__ = '1980Q1';\n%}", "1990Q3", 2),
+        ("FREQ__ = 1; INIT__ = '1Y';", "1990Q3", 2),
+        ("load dated", "1989Q1", 4),
+        ("INIT__ = dates('1990Q1');", "1989Q1", "INIT__ in the data must be a text"),
+        ("FREQ__ = 12;", "1990Q1", "no dates of that frequency"),
+    ],
+)
+def test_a_script_is_cut_by_the_first_date_that_it_sets(tmp_path, head, initial, first):
+    savemat(tmp_path / "dated.mat", {"INIT__": "1990Q1", "FREQ__": 4})
+    (tmp_path / "data.m").write_text(f"{head}\ny = 0:19;")
+    series = read_data(tmp_path / "data.m", ["y"])
+    if isinstance(first, str):
+        with pytest.raises(InputError, match=first):
+            between_dates(series, "1991Q1", None, initial)
+    else:
+        assert between_dates(series, "1991Q1", None, initial).y.tolist() == list(range(first, 20))
+
+
+@pytest.mark.parametrize("dates", ["{'1990Q2', '1990Q3', '1991Q1'}", "['1990Q2'; '1990Q3'; '1991Q1']"])
+def test_dates_that_are_texts_in_a_script_or_a_mat_file_are_checked(tmp_path, dates):
+    (tmp_path / "data.m").write_text(f"dates = {dates}; y = 1:3;")
+    savemat(tmp_path / "data.mat", {"dates": np.array(["1990Q2", "1990Q3", "1991Q1"], object), "y": [1, 2, 3]})
+    for name in "data.m", "data.mat":
+        with pytest.raises(InputError, match="1990q3 is followed by 1991q1"):
+            read_data(tmp_path / name, ["y"])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from dsge.matlab.data_scripts import read_script
+from dsge.matlab.data_scripts import read_variables
 from redform_core.errors import InputError
 
 HERE = Path(__file__).parent
@@ -18,15 +18,15 @@ HERE = Path(__file__).parent
 def read(tmp_path):
     def read(text, name="y"):
         (tmp_path / "data.m").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_script(tmp_path / "data.m", [name]).get(name)
+        return read_variables(tmp_path / "data.m", [name]).get(name)
 
     return read
 
 
 def test_every_construct_has_octaves_value():
     expected = json.loads((HERE / "octave_values.json").read_text())
-    found = read_script(HERE / "constructs.m", list(expected))
-    assert found.keys() == expected.keys()
+    found = read_variables(HERE / "constructs.m", list(expected))
+    assert {name for name, value in found.items() if value.ndim == 2} == expected.keys()
     for name, octave in expected.items():
         values = np.array(octave["values"], float).reshape(octave["size"], order="F")
         np.testing.assert_allclose(found[name].astype(float), values, atol=1e-12, err_msg=name, strict=True)
@@ -69,7 +69,8 @@ def test_what_is_not_understood_matters_only_if_it_is_used(read):
         ("y = [1 2; 3 4]; y(5) = 1;", "cannot grow"),
         ("y = [1 2 3]; y(1:3) = [1 2];", "differ in size"),
         ("y(4e6, 4e6) = 1;", "up to 5,000,000"),
-        ("y = log([1 -1]);", "negative"),
+        ("y = log([1 -1]);", "complex"),
+        ("y = [1 -1].^0.5;", "complex"),
         ("y = reshape(1:6, 4, 2);", "cannot reshape"),
         ("y = detrend([1 2], 1);", "detrend is not supported with these 2 arguments"),
         ("y = [1 2];\nsystem('ls')", "line 2: 'system'"),
