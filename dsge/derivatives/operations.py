@@ -1,11 +1,21 @@
-"""The operations that a tape may hold, and the kernel that runs them over a batch."""
+"""The operations that a tape may hold, and the kernel that runs them over a batch.
+
+Arithmetic is real, and a result that would be complex is NaN. MATLAB's `max` and comparisons pass over a NaN, but not
+over a complex number. So such a NaN is marked in its payload, the spare bits that sums and products hand on (IEEE 754),
+and no operation turns a marked NaN into a number that could be wrong.
+"""
 
 import math
 from enum import IntEnum, auto
+from typing import Any
 
 import numpy as np
 
 from redform_core.compiled import kernel
+
+_PLAIN_NAN, _WITHOUT_SIGN = 0x7FF8 << 48, 2**63 - 1
+COMPLEX, UNDETERMINED = np.array([_PLAIN_NAN + 1, _PLAIN_NAN + 2]).view(float).tolist()
+"""The marked NaNs: a complex number, and a value that follows from one, or from a failure, and may well be real."""
 
 
 class Op(IntEnum):
@@ -45,7 +55,22 @@ class Op(IntEnum):
     EQ = auto()
     NE = auto()
     WHERE = auto()
-    """b where a is true, and zero where a is zero or NaN. Unlike a product, it discards a b that is undefined."""
+    """b where a is true, and zero where a is zero or NaN. Unlike a product, it discards a b that is undefined.
+
+    Where a is a marked NaN, so is the result."""
+    ISREAL = auto()
+
+
+def mark(x: Any) -> Any:
+    """Of a float or an array: 1 for `COMPLEX`, 2 for `UNDETERMINED`, 0 for a plain NaN, and less for any number."""
+    return (np.float64(x).view(np.int64) & _WITHOUT_SIGN) - _PLAIN_NAN
+
+
+_mark = kernel(mark)
+
+
+def is_marked(x: float) -> bool:
+    return math.isnan(x) and mark(x) > 0
 
 
 @kernel
@@ -84,8 +109,20 @@ def apply(op: int, a: float, b: float) -> float:
     """Any operation from DIV on."""
     if op == Op.DIV:
         return a / b
+    first = _mark(a)
     if op == Op.WHERE:
-        return b if abs(a) > 0 else 0.0
+        return UNDETERMINED if first > 0 else b if abs(a) > 0 else 0.0
+    if op == Op.ISREAL:
+        return UNDETERMINED if first > 1 else 1.0 * (first < 1)
+    result = _real_result(op, a, b)
+    if not math.isnan(result):
+        return result
+    highest = max(first, _mark(b))
+    return math.nan if highest == 0 else COMPLEX if highest < 2 and op < Op.ABS else UNDETERMINED
+
+
+@kernel
+def _real_result(op: int, a: float, b: float) -> float:
     if op == Op.POW:
         return a**b
     if op == Op.EXP:

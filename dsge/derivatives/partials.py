@@ -31,6 +31,6 @@ def partials(op: Op) -> tuple[Expression, ...]:
             return lt(a, b), le(b, a)
         case Op.WHERE:
             return se.S.Zero, se.Function("where")(a, 1)
-        case Op.SIGN | Op.LT | Op.LE | Op.EQ | Op.NE:
+        case Op.SIGN | Op.LT | Op.LE | Op.EQ | Op.NE | Op.ISREAL:
             return se.S.Zero, se.S.Zero
     return (getattr(se, op.name.lower())(a).diff(a),)

@@ -51,7 +51,7 @@ class Tangent:
         """`x` is (draw, input), `dx` is (draw, direction, input), and dy is (draw, direction, output)."""
         draws, directions, width = dx.shape
         found = self._tape(x.repeat(directions, axis=0), dx.reshape(draws * directions, width))
-        found[found[:, self._count :].any(axis=1)] = np.nan
+        found[(found[:, self._count :] > 0).any(axis=1)] = np.nan
         return found[:, : self._count].reshape(draws, directions, self._count)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dsge.derivatives.graph import Graph, GraphBuilder, Subgraph
-from dsge.derivatives.operations import Op, run
+from dsge.derivatives.operations import COMPLEX, UNDETERMINED, Op, run
 from dsge.errors import ModelError
 from dsge.specification import Expression
 
@@ -158,7 +158,7 @@ def _allocate(graph: Graph, order: list[int]) -> tuple[dict[int, int], int]:
 def call_user_function(function: Callable[..., Any], arguments: list[Any], count: int) -> np.ndarray:
     """The results of a user's function. A numerical failure gives NaN, and so fails that draw alone."""
     name = getattr(function, "__name__", repr(function))
-    failed = np.full(count, np.nan)
+    failed = np.full(count, UNDETERMINED)
     if arguments and np.isnan(np.hstack(arguments)).any():
         return failed
     try:
@@ -170,4 +170,4 @@ def call_user_function(function: Callable[..., Any], arguments: list[Any], count
         raise ModelError(f"The function '{name}' raised {type(error).__name__}: {error}") from error
     if len(results) < count:
         raise ModelError(f"The function '{name}' must return {count} numbers, and returned {len(results)}.")
-    return np.where(results.imag == 0, results.real, np.nan)
+    return np.where(results.imag == 0, results.real, COMPLEX)

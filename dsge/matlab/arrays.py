@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import linalg, special
 
-from dsge.derivatives.operations import Op
+from dsge.derivatives.operations import COMPLEX, UNDETERMINED, Op, mark
 from dsge.derivatives.tape import BatchFunction
-from dsge.matlab.tracing import Number, Traced, both, compare, either, negate, operate, value_of
+from dsge.matlab.tracing import NOT_REAL, Number, Traced, both, compare, either, negate, operate, value_of
 from dsge.matlab.values import (
     EMPTY,
     MAX_OBJECTS,
@@ -51,6 +51,17 @@ def elementwise(plain: Callable[..., Array], traced: Callable[..., Number]) -> C
     return function
 
 
+def only_real(function: Callable[..., Array]) -> Callable[..., Array]:
+    """For a function of plain numbers that NumPy makes NaN where MATLAB's result is complex."""
+
+    def checked(*arguments: Array) -> Array:
+        if (np.isnan(result := function(*arguments)) & np.isfinite(sum(arguments))).any():
+            raise ValueError(NOT_REAL)
+        return result
+
+    return checked
+
+
 def _power(base: Number, exponent: Number) -> Number:
     return base * base if not isinstance(exponent, Traced) and exponent == 2 else operate(Op.POW, base, exponent)
 
@@ -62,7 +73,7 @@ _ELEMENTWISE = {
     ".*": elementwise(np.multiply, partial(operate, Op.MUL)),
     "./": elementwise(np.divide, partial(operate, Op.DIV)),
     ".\\": elementwise(lambda a, b: b / a, lambda a, b: operate(Op.DIV, b, a)),
-    ".^": elementwise(np.power, _power),
+    ".^": elementwise(only_real(np.power), _power),
     "<": elementwise(np.less, partial(compare, Op.LT)),
     "<=": elementwise(np.less_equal, partial(compare, Op.LE)),
     ">": elementwise(np.greater, lambda a, b: compare(Op.LT, b, a)),
@@ -164,8 +175,9 @@ MATRIX_FUNCTIONS: dict[str, Callable[..., Array]] = {
     "roots": _polynomial_roots,
     "matrix norm": lambda a: np.linalg.norm(a, 2, axis=(1, 2), keepdims=True),
 }
+_LOGS = "log1p", "log2", "log10"
 ARRAY_FUNCTIONS: dict[str, Callable[..., Array]] = {
-    **{name: getattr(np, name) for name in ("floor", "ceil", "log1p", "expm1", "log2", "log10")},
+    **{name: getattr(np, name) for name in ("floor", "ceil", "expm1", *_LOGS)},
     **{name: getattr(special, name) for name in ("gamma", "gammaln", "erfinv", "erfcinv", "beta", "betaln", "psi")},
     "fix": np.trunc,
     "round": lambda x: np.trunc(x + np.copysign(0.5, x)),
@@ -200,11 +212,14 @@ class _Stacked(BatchFunction):
         parts = zip(np.split(arguments, ends[:-1], axis=1), self.shapes, strict=True)
         try:
             results = _function(self.name)(*(part.reshape(count, *shape[::-1]).mT for part, shape in parts))
-            return results.mT.reshape(count, self.size)
+            results = results.mT.reshape(count, self.size)
         except ValueError:  # such as one singular matrix, which must not fail the other draws
             if count <= 1:
-                return np.full((count, self.size), np.nan)
+                return np.full((count, self.size), UNDETERMINED)
             return np.concatenate([self.batch(half) for half in np.array_split(arguments, 2)])
+        if self.name in _LOGS:
+            results = np.where(np.isnan(results) & ~np.isnan(arguments), COMPLEX, results)
+        return np.where((mark(arguments) > 0).any(axis=1, keepdims=True), UNDETERMINED, results)
 
 
 def _function(name: str) -> Callable[..., Array]:
@@ -220,7 +235,7 @@ def stacked(name: str, *values: Value) -> Array:
         raise ValueError(f"a matrix that is inverted or decomposed may have up to {MAX_MATRIX} rows and columns")
     require_small(*(max(array.shape[axis] for array in arrays) for axis in (0, 1)))
     if all(array.dtype != object for array in arrays):
-        return _function(name)(*(array[None] for array in arrays))[0]
+        return (only_real(_function(name)) if name in _LOGS else _function(name))(*(each[None] for each in arrays))[0]
     numbers: list[Any] = [number for array in arrays for number in entries(array)]
     calibrated = [np.vectorize(value_of, [float])(array)[None] for array in arrays]
     if not all(np.isfinite(array).all() for array in calibrated):  # only the shape of the result is wanted

@@ -1,11 +1,11 @@
 """Conditions on the parameters. Both branches are followed, and their variables are then merged by selections."""
 
-import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from dsge.derivatives.operations import UNDETERMINED
 from dsge.derivatives.tape import BatchFunction
 from dsge.errors import Place
 from dsge.matlab.tracing import Number, Traced, any_of, select, value_of
@@ -69,11 +69,11 @@ class Refusal(BatchFunction):
         if (arguments > 0).any():
             message = f"A draw needs MATLAB code that redform cannot follow: {self.reason}. {self.advice}"
             raise Refused(self.reason, self.place, message=message)
-        return np.zeros_like(arguments)
+        return arguments  # zero, or a marked NaN where it is not known whether the draw gets here
 
     def where(self, reached: Traced) -> Number:
         """A zero that refuses the model when it is computed for a draw at which `reached` holds."""
-        return reached.trace.call(self, [reached], [0.0])[0]
+        return reached.trace.call(self, [reached], [0 * reached.value])[0]
 
 
 def merge(states: list[State], place: Place, conditions: list[Number] | None = None) -> State | None:
@@ -98,7 +98,7 @@ class _Choice(NamedTuple):
         return a | b | {name: self.value(a.get(name), b.get(name)) for name in a | b if a.get(name) is not b.get(name)}
 
     def value(self, a: Value | None, b: Value | None) -> Value:
-        """None is a variable that the branch has not set. To use it there is an error, so it is NaN."""
+        """None is a variable that the branch has not set. To use it there is an error, so it is a marked NaN."""
         if a is b or not isinstance(self.condition, Traced):
             return a if self.condition is not False and a is not None else b
         if isinstance(a, Struct) and isinstance(b, Struct):
@@ -111,7 +111,7 @@ class _Choice(NamedTuple):
             present: Value = b if a is None else a
             if not _holds_numbers(present):
                 return present
-            a, b = (np.full(present.shape, math.nan) if side is None else side for side in (a, b))
+            a, b = (np.full(present.shape, UNDETERMINED) if side is None else side for side in (a, b))
         if _holds_numbers(a) and _holds_numbers(b) and a.shape == b.shape:
             return from_entries(map(self._entry, a.ravel("F").tolist(), b.ravel("F").tolist()), a.shape)
         if is_text(a) and is_text(b) and np.array_equal(a, b):

@@ -4,10 +4,9 @@ They can be indexed, compared, weighted and taken apart by `real`, `imag` and `a
 that it wants. Anything else needs them to be real.
 """
 
-import math
 from collections.abc import Callable
 
-from dsge.derivatives.operations import Op
+from dsge.derivatives.operations import COMPLEX, Op
 from dsge.matlab import arrays
 from dsge.matlab.tracing import compare, select
 from dsge.matlab.values import Array, MaybeComplex, Value, entries, from_entries, is_traced, real, scalar
@@ -17,7 +16,7 @@ def from_parts(re: Array, im: Array) -> Array:
     if not is_traced(im) and not im.any():
         return re
     pairs = zip(entries(re), entries(im), strict=True)
-    value = from_entries((select(compare(Op.EQ, b, 0.0), a, math.nan) for a, b in pairs), re.shape).view(MaybeComplex)
+    value = from_entries((select(compare(Op.EQ, b, 0.0), a, COMPLEX) for a, b in pairs), re.shape).view(MaybeComplex)
     value.parts = re, im
     return value
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from dsge.derivatives.operations import UNDETERMINED, mark
 from dsge.derivatives.tape import BatchFunction, Routine
 from dsge.matlab.values import Array
 from redform_core.parallel import slices
@@ -121,6 +122,7 @@ class SystemRoot(_Repeated):
             radius[active] = np.where(gain > 0.25, np.maximum(radius[active], 2 * length * (gain > 0.5)), length / 4)
             tolerance = np.where(is_newton, _SETTLED, 100 * _EPSILON)[:, None]
             active = active[(np.abs(step * u) > tolerance * (np.abs(trial) + 1e-6)).any(axis=1)]
+        x[(mark(F) > 0).any(axis=1)] = UNDETERMINED  # MATLAB would go on in complex numbers
         sizes = np.nan_to_num(_times(np.abs(J), np.abs(x)), posinf=0)
         return x, (np.abs(F) <= _SOLVED + 1e-12 * sizes).all(axis=1)
 
@@ -204,7 +206,8 @@ class BracketedRoot(_Repeated):
             is_wide = np.abs(x - a[active]) > 4 * _EPSILON * np.maximum(np.abs(x), 1e-6)
             active = active[is_wide & (np.abs(fx) > _EPSILON**2 * largest[active])]
         found = bracketed & (np.abs(fb) <= np.maximum(_SOLVED, 1e-6 * np.nan_to_num(largest, posinf=0)))  # not a pole
-        return np.column_stack([np.where(bracketed, b, np.nan), found])
+        is_complex = (mark(fa) > 0) | (mark(fb) > 0)
+        return np.column_stack([np.where(is_complex, UNDETERMINED, np.where(bracketed, b, np.nan)), found])
 
     def _f(self, x: Array, others: Array) -> Array:
         return self.routine.tape(x[:, None], others)[:, 0]

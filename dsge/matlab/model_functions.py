@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dsge.derivatives.operations import UNDETERMINED
 from dsge.derivatives.tape import Routine
 from dsge.errors import Place
 from dsge.matlab.branches import Scope, State
@@ -118,7 +119,7 @@ class ModelFunctions:
             found = interpreter.call(from_text(name), list(map(scalar, numbers)), len(results))
             if len(found) < len(results):
                 raise Refused(f"{name} does not return {len(results)} results", place)
-            outputs = (select(interpreter.path, single(value), math.nan) for value in found)
+            outputs = (select(interpreter.path, single(value), UNDETERMINED) for value in found)
             call = self._call(dict(zip(map(str, range(len(results))), outputs, strict=False)), place)
         return Call(tuple(results), call.function, call.arguments, place)
 

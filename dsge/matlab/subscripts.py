@@ -1,10 +1,8 @@
 """Reading and writing one subscript of any value: `x(i, j)`, `x{i}` or `x.name`."""
 
-import math
-
 import numpy as np
 
-from dsge.derivatives.operations import Op
+from dsge.derivatives.operations import UNDETERMINED, Op
 from dsge.matlab import complex_roots, indexing
 from dsge.matlab.indexing import Index
 from dsge.matlab.tracing import Number, compare, select
@@ -55,7 +53,7 @@ def read(value: Value, bracket: str, arguments: list[Value]) -> list[Value]:
     if complex_roots.are_complex(value):
         return [complex_roots.of_each_part(lambda part: read(part, bracket, arguments)[0], value)]
     if len(arguments) == 1 and _is_computed(arguments[0]) and value.size <= _MAX_CHOICES and not is_text(value):
-        chosen: Number = math.nan
+        chosen: Number = UNDETERMINED
         for position, entry in enumerate(entries(value), 1):
             chosen = select(compare(Op.EQ, single(arguments[0]), float(position)), entry, chosen)
         return [scalar(chosen)]

@@ -12,10 +12,11 @@ from typing import TypeAlias
 import numpy as np
 
 from dsge.derivatives.graph import Graph, Node
-from dsge.derivatives.operations import Op, apply
+from dsge.derivatives.operations import COMPLEX, UNDETERMINED, Op, apply, is_marked, mark
 from dsge.derivatives.tape import BatchFunction, Routine
 
 MAX_OPERATIONS = 200_000
+NOT_REAL = "the result is complex, as when a negative number has a log or a fractional power"
 
 
 class Traced:
@@ -133,7 +134,9 @@ class Trace:
     def _node(self, number: Number) -> int:
         if isinstance(number, Traced):
             return number.node
-        return self.graph.constant(math.nan if math.isnan(number) else number)  # one NaN, as no two are equal
+        if math.isnan(number):  # one object of each kind, as no two are equal
+            number = {1: COMPLEX, 2: UNDETERMINED}.get(mark(number), math.nan)
+        return self.graph.constant(number)
 
     def _number(self, node: int, value: float, depth: int, is_logical: bool) -> Traced:
         if node not in self._numbers:
@@ -156,11 +159,13 @@ def operate(op: Op, *operands: Number, logical: bool = False) -> Number:
     for operand in operands:
         if isinstance(operand, Traced):
             return operand.trace.record(op, operands, logical)
-    return bool(_compute(op, operands)) if logical else _compute(op, operands)
+    if is_marked(result := _compute(op, operands)):
+        raise ValueError(NOT_REAL)
+    return bool(result) if logical else result
 
 
 def compare(op: Op, a: Number, b: Number) -> Number:
-    """As in MATLAB, a comparison with NaN is false, where that of a tape is NaN."""
+    """As in MATLAB, a comparison with NaN is false, where that of a tape is NaN. A marked NaN stays one."""
     return _where(operate(op, a, b), True)
 
 

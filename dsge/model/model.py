@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from dsge.derivatives.equations import dynamic_jacobian, initial_values, state_variables
+from dsge.derivatives.operations import is_marked
 from dsge.errors import ModelError
 from dsge.file_options import FileOptions, default_command
 from dsge.fingerprint import fingerprint
@@ -367,7 +368,10 @@ class Model:
             parameter_map = ParameterMap(self.specification, names, bool(self.recompute))
             needed = self._needed - self._moved_by(names)
             if unset := [name for name, value in self.parameters.items() if name in needed and np.isnan(value)]:
-                raise ModelError(f"The model needs a value for {', '.join(unset)}. Calibrate or draw each of them.")
+                why = " The calibration gives a complex number." * any(is_marked(self.parameters[n]) for n in unset)
+                raise ModelError(
+                    f"The model needs a value for {', '.join(unset)}.{why} Calibrate or draw each of them."
+                )
             self._parameter_maps[names] = parameter_map
         return self._parameter_maps[names]
 

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from dsge.derivatives.operations import Op
+from dsge.derivatives.operations import UNDETERMINED, Op
 from dsge.matlab import complex_roots
 from dsge.matlab.arrays import (
     ARRAY_FUNCTIONS,
     combine,
     elementwise,
     logical_not,
+    only_real,
     stacked,
 )
-from dsge.matlab.tracing import Number, Traced, any_of, compare, negate, operate, select, truth
+from dsge.matlab.tracing import Number, all_of, any_of, compare, negate, operate, select, truth
 from dsge.matlab.values import (
     Array,
     Value,
@@ -37,13 +38,7 @@ def is_nan(x: Number) -> Number:
 
 def _operation(name: str) -> Callable[..., Array]:
     function = getattr(special if name.startswith("erf") else np, name)
-
-    def checked(x: Array) -> Array:
-        if name in ("log", "sqrt") and (x < 0).any():
-            raise ValueError(f"{name} of a negative number is not real")
-        return function(x)
-
-    return elementwise(checked, partial(operate, Op[name.upper()]))
+    return elementwise(only_real(function), partial(operate, Op[name.upper()]))
 
 
 _OPERATIONS = {op.name.lower(): _operation(op.name.lower()) for op in Op if Op.SQRT <= op <= Op.SIGN}
@@ -54,14 +49,13 @@ _isfinite = elementwise(np.isfinite, lambda x: compare(Op.LT, operate(Op.ABS, x)
 
 
 def _isreal(x: Value) -> Number:
-    """A complex result is NaN here. A parameter that is NaN has no value, and is real."""
     if complex_roots.are_complex(x):
         return negate(any_of(entries(x.parts[1])))
-    computed = [number for number in entries(x) if isinstance(number, Traced) and not number.trace.is_input(number)]
-    return negate(any_of(map(is_nan, computed)))
+    return all_of(operate(Op.ISREAL, number, logical=True) for number in entries(x))
 
 
-_imag = elementwise(np.zeros_like, lambda x: select(_isreal(scalar(x)), 0.0, math.nan))
+_imag = elementwise(np.zeros_like, lambda x: select(_isreal(scalar(x)), 0.0, UNDETERMINED))
+_real = elementwise(np.asarray, lambda x: select(_isreal(scalar(x)), x, UNDETERMINED))
 
 
 def _standardised(x: Value, mean: Value = ZERO, std: Value = ONE) -> Array:
@@ -120,7 +114,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "logninv": lambda *arguments: _exp(_norminv(*arguments)),
     "polyval": _polyval,
     "abs": lambda x: complex_roots.modulus(x) if complex_roots.are_complex(x) else absolute(x),
-    "real": lambda x: x.parts[0] if complex_roots.are_complex(x) else real(x),
+    "real": lambda x: x.parts[0] if complex_roots.are_complex(x) else _real(x),
     "double": lambda x: elementwise(
         lambda x: x, lambda x: select(x, 1.0, 0.0) if getattr(x, "is_logical", False) else x
     )(x),

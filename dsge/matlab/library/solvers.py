@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dsge.derivatives.operations import UNDETERMINED
 from dsge.derivatives.tape import Routine
 from dsge.matlab.arrays import combine
 from dsge.matlab.iteration import MAX_UNKNOWNS, BracketedRoot, SystemRoot
@@ -45,7 +46,7 @@ def _lsqnonlin(interpreter: "Interpreter", count: int, function: Value, start: V
     if value_of(both(interpreter.path, negate(found))):
         raise ValueError("lsqnonlin is followed only where it finds a root within its bounds")
     column = numeric(residuals).reshape(-1, 1)
-    x = from_entries((select(found, entry, math.nan) for entry in entries(x)), x.shape)
+    x = from_entries((select(found, entry, UNDETERMINED) for entry in entries(x)), x.shape)
     return x, combine("*", column.T, column), residuals, select(found, 1.0, -2.0), *_reports(interpreter)
 
 

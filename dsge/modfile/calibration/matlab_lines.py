@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 
+from dsge.derivatives.operations import is_marked
 from dsge.errors import ModelError, Place
 from dsge.matlab import subscripts, syntax
 from dsge.matlab import values as matlab
@@ -24,7 +25,7 @@ from dsge.matlab.parser import parse
 from dsge.matlab.skipping import give_up
 from dsge.matlab.syntax import Block, Clause, Keyword, Origin, Simple
 from dsge.matlab.tokens import FOREIGN
-from dsge.matlab.tracing import value_of
+from dsge.matlab.tracing import NOT_REAL, value_of
 from dsge.matlab.values import OverLimit, Refused
 from dsge.modfile.calibration.no_matlab import NoMatlab, Outcome
 from dsge.modfile.calibration.values import Calibration, advice_on_missing
@@ -176,7 +177,9 @@ class MatlabLines(NoMatlab):
         if clause.word in ("for", "while") and self._kinds(block).isdisjoint(keywords.COMMANDS):
             raise ValueError("a loop around a block is followed only if it holds a computing command")
         if clause.word != "for":
-            return clause.word == "try" or bool(value_of(holds(interpreter, block, clause)))
+            if is_marked(begins := clause.word == "try" or value_of(holds(interpreter, block, clause))):
+                raise ValueError(NOT_REAL)
+            return bool(begins)
         values = interpreter.head(clause)
         if 0 in matlab.shape_of(values):
             return False

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dsge.derivatives.operations import is_marked
 from dsge.errors import Place
 from dsge.matlab import values as matlab
 from dsge.matlab.expressions import ENTRIES_A_STEP
@@ -164,8 +165,8 @@ class Workspace:
     def _number(self, entry: Entry | UnknownEntry) -> float | Traced | matlab.Unknown:
         if isinstance(entry, UnknownEntry):
             return matlab.Unknown(entry.reason, entry.place, entry.missing)
-        if not self._traces or not entry.parameters:
-            return entry.value
+        if not self._traces or not entry.parameters:  # only operations that are traced heed a marked NaN
+            return self.interpreter.trace.input(entry.value) if is_marked(entry.value) else entry.value
         number = self.interpreter.trace.input(entry.value)
         self._current().remember(number.node, entry)
         return number

@@ -14,6 +14,7 @@ import numpy as np
 import symengine as se
 from scipy import special
 
+from dsge.derivatives.operations import UNDETERMINED, is_marked
 from dsge.specification import Expression
 
 Value = float | Expression
@@ -28,7 +29,9 @@ class Builtin:
     def __call__(self, *values: Value) -> Value:
         if all(isinstance(value, float) for value in values):
             with np.errstate(all="ignore"):
-                return float(self.numeric(*values))
+                number = float(self.numeric(*values))
+            is_complex = math.isnan(number) and any(values) and math.isfinite(sum(values))
+            return UNDETERMINED if is_complex or any(map(is_marked, values)) else number
         result = self.symbolic(*map(symbolic, values))
         if result.is_Number:  # the names have cancelled
             return float(result) if result.is_real else math.nan

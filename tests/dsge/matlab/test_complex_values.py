@@ -1,0 +1,58 @@
+"""A value that is complex in MATLAB never becomes a wrong number: the draw follows MATLAB, or it fails."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import dsge
+
+MODEL = "var x; varexo e; parameters a p; a = 8;\nmodel; x = p + e; end;\n"
+FILE = "function [ys, params, check] = m_steadystate(ys, exo, M_, options_)\ncheck = 0; a = M_.params(1);\n{}\nys = p; params = [a; p];"  # noqa: E501
+FAILS = np.nan
+# The code, and p at a = 8 and at a = -8. Each number is Octave's.
+CASES = [
+    ("p = max(a^(1/3), 0.5);", 2, FAILS),
+    ("p = min([3, 2*exp(log(a)/3) - 2]);", 2, FAILS),
+    ("p = 1 + (sqrt(a) < 5);", 2, FAILS),
+    ("if a^(1/3) > 0.5, p = 2; else p = 1; end", 2, FAILS),
+    ("p = 1 + any(isnan([1 log10(a)]));", 1, FAILS),
+    ("v = sort([floor(sqrt(a)) 7]); p = v(1);", 2, FAILS),
+    ("p = 1 + isreal(abs(sqrt(a))) + isreal(real(sqrt(a)));", 3, FAILS),
+    ("p = 1 + (abs(imag(acos(a/16 - 1))) > 0.1);", 1, FAILS),
+    ("p = max([roots([1 0 -a/2]); 1]);", 2, FAILS),
+    ("p = max(fzero(@(x) x - a^(1/3), 1), 0);", 2, FAILS),
+    ("p = fsolve(@(x) x - a^(1/3), 1);", 2, FAILS),
+    ("p = 0; y = a + 20; while max(sqrt(y), 1) > 2 || y > 0, y = y - 7; p = p + 1; end", 4, FAILS),
+    ("if sqrt(a) > 0, v = [1 2]; else v = 5; end, p = sum(v);", 3, FAILS),
+    ("p = 1; try, if a^(1/3) > 0.5, error('x'); end, catch, p = 2; end", 2, FAILS),
+    ("y = a^(1/3); if isreal(y) && y > 0, p = y; else p = 5; end", 2, 5),
+    ("y = log2(a); if ~isreal(y) || y < 0, y = 5; end, p = y;", 3, 5),
+    ("y = max(a^(1/3), 1); if a > 0, p = y; else p = 5; end", 2, 5),
+    ("p = fzero(@(x) x - max(a, 0)^(1/3) - a^2/64, 1);", 3, 1),
+    ("y = a; if a < 0, y = NaN; end, p = max(2*y, 3) + (y > 0) + isreal(y);", 18, 4),
+    ("y = max(a, 0)/max(a, 0); p = min(sqrt(y), 3) + isnan(y);", 1, 4),
+    ("p = NaN; y = a; while isnan(p), y = y + 1; if y > 10, p = y; end, end", 11, 11),
+]
+
+
+@pytest.mark.parametrize(("code", "positive", "negative"), CASES)
+def test_a_steady_state_file(load_text, code, positive, negative):
+    model = pickle.loads(pickle.dumps(load_text(MODEL, {"m_steadystate.m": FILE.format(code)})))  # noqa: S301
+    np.testing.assert_allclose(model.solve({"a": [8.0, -8.0]}).steady_state[:, 0], [positive, negative])
+
+
+@pytest.mark.parametrize(
+    "calibration", ["y = a^(1/3);\nm = max([y 0.5]);\np = m;", "p = a^(1/3);\nif p > 0.5\n p = 2;\nelse\n p = 1;\nend"]
+)
+def test_a_calibration(load_text, calibration):
+    text = MODEL.replace("\n", f"\n{calibration}\n", 1)
+    solution = load_text(text, recompute=True).solve({"a": [8.0, -8.0]})
+    np.testing.assert_allclose(solution.steady_state[:, 0], [2, FAILS])
+    with pytest.raises(dsge.ModelError, match="complex"):
+        load_text(text.replace("a = 8", "a = -8")).solve()
+
+
+def test_a_comparison_in_dynares_own_language(load_text):
+    with pytest.raises(dsge.ModelError, match="complex"):
+        load_text(MODEL.replace("a = 8;", "a = -8; p = (a^(1/3) > 0.5);")).solve()
