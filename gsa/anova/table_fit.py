@@ -43,7 +43,7 @@ class TableFit:
         axes, originals = [self._axes(self.x)], outputs.originals
         found: dict[int, OutputAnalysis] = {}
         # An output that is fitted without some inputs cannot show their dependence, so all are tested together too.
-        all_dependent = not (self.independent or reach.all()) and is_dependent(RowGroups.of(self.x.T))
+        all_dependent = not (self.independent or reach.all()) and is_dependent(RowGroups.of(self.x.T, self.chains))
         for rows, inputs, sharing in outputs.by_rows_and_inputs(reach[originals]):
             observed = outputs.distinct if len(sharing) == len(originals) else outputs.distinct[sharing]
             x, observed = at_rows(self.x, rows), at_rows(observed, rows)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gsa.arrays import Floats, Integers
-from gsa.draws.repeats import originals, scenarios, with_near_repeats_equal
+from gsa.draws.near_repeats import near_repeats
+from gsa.draws.repeats import originals, scenarios
 from gsa.draws.row_keys import scrambled
 from gsa.draws.row_order import FOLDS, chain_order, is_chain, is_sorted
 
@@ -19,7 +20,7 @@ from gsa.draws.row_order import FOLDS, chain_order, is_chain, is_sorted
 class RowGroups:
     """The rows of a table that are not independent of each other."""
 
-    x: Floats  # (rows, inputs), with near repeats made equal
+    x: Floats  # (rows, inputs), with near repeats made equal if their jitter is negligible
     chains: ArrayLike | None
     draw: Integers  # for each row, the first row that is the same draw
     scenario: Integers  # for each row, the first row of its scenario
@@ -28,9 +29,9 @@ class RowGroups:
     @classmethod
     def of(cls, X: ArrayLike, chains: ArrayLike | None = None) -> "RowGroups":
         x = np.asarray(X, dtype=float)
-        x, tied = with_near_repeats_equal(x)
-        draw = originals(x)
-        return cls(x, chains, draw, *scenarios(x, np.flatnonzero(tied), draw))
+        equal, tied, is_tight = near_repeats(x, chains is not None)
+        draw = originals(equal)
+        return cls(equal if is_tight else x, chains, draw, *scenarios(equal, np.flatnonzero(tied), draw))
 
     @cached_property
     def folds(self) -> Integers:

@@ -63,13 +63,45 @@ def test_near_repeats_that_share_their_noise_are_not_explained(count, free, jitt
     assert fit.r2.item() < 0.2 and not fit.dependent
 
 
+@pytest.mark.parametrize(
+    ("count", "size", "inputs", "free", "jitter"),
+    [(30, 6, 4, 0, 0.01), (30, 6, 4, 0, 0.03), (30, 6, 4, 2, 0.015), (60, 4, 10, 0, 0.08), (100, 6, 2, 0, 0.007)],
+)
+def test_loose_clusters_that_share_their_noise_are_not_explained(count, size, inputs, free, jitter):
+    """The true R2 on new clusters is 0, and so is every index."""
+    rng = np.random.default_rng(1)
+    draw = rng.permutation(np.repeat(np.arange(count), size))
+    x = rng.random((count, inputs))[draw] + rng.normal(scale=jitter, size=(len(draw), inputs))
+    fit = gsa.fit_anova(np.column_stack([x, rng.random((len(draw), free))]), rng.normal(size=count)[draw])
+    assert fit.r2.item() < 0.15
+    assert max(fit.shapley_interval[0].max(axis=None), fit.first_order_interval[0].max(axis=None)) < 0.02
+
+
+def test_loose_clusters_keep_a_true_effect():
+    rng = np.random.default_rng(0)
+    draw = rng.permutation(np.repeat(np.arange(100), 5))
+    x = rng.normal(size=(100, 4))[draw] + rng.normal(scale=0.1, size=(500, 4))
+    fit = gsa.fit_anova(x, x[:, 0] + rng.normal(size=100)[draw])
+    lower, upper = (each.to_numpy()[0] for each in fit.first_order_interval)
+    assert 0.2 < lower[0] < 0.5 < upper[0] and lower[1:].max() < 0.01
+    assert fit.r2.item() == pytest.approx(0.5, abs=0.15)
+
+
+@pytest.mark.parametrize("count", [20, 5000])
+def test_large_and_small_clusters_are_found_in_a_long_table(count):
+    rng = np.random.default_rng(0)
+    draw = rng.permutation(np.arange(10_000) % count)
+    folds = RowGroups.of(rng.random((count, 8))[draw] + rng.normal(scale=0.02, size=(len(draw), 8))).folds
+    assert len(set(zip(draw, folds, strict=True))) <= 1.05 * count
+
+
 @pytest.mark.parametrize("inputs", [1, 2, 3, 5])
 @pytest.mark.parametrize("rows", [20, 300, 5000])
 def test_dense_skewed_or_collinear_rows_are_not_near_repeats(rows, inputs):
     for seed in range(5):
         u = np.random.default_rng(seed).random((rows, inputs))
         for x in u, 1e12**u, u[:, :1] + 1e-6 * u, u.cumsum(axis=0), (u > 0.5) + 1e-3 * u[:, :1] * (inputs < 3):
-            assert np.array_equal(RowGroups.of(x).x, x)
+            assert np.array_equal(RowGroups.of(x).draw, np.arange(rows))
 
 
 @pytest.mark.parametrize("order", [1, 6])
