@@ -181,8 +181,9 @@ class EstimationSteps:
             draws[None], names=tuple(self.names), log_density=log_densities, evaluations=integral.evaluations
         )
         verdict = (
-            f"The quadrature {'converged' if integral.converged else 'did not converge'}: the error of the log "
-            f"marginal density is about {integral.error:.1g} after {integral.evaluations:,} evaluations. "
+            f"The quadrature {'converged' if integral.converged else 'did not converge'} around the "
+            f"{len(integral.peaks)} mode(s) found. If there is no other, the error of the log marginal density is "
+            f"about {integral.error:.1g} after {integral.evaluations:,} evaluations. "
             f"{_RESAMPLED:,} draws are resampled from it, for the intervals and the map."
         )
         return self._result(Mode.at(integral.peaks[0], self.names), chains, integral.summary(), verdict)

@@ -80,6 +80,7 @@ def reach_peak(density: Density, point: np.ndarray, value: float, peaks: list[Pe
         top = climb(density, slope_at(density, point, value), stop)
         if (known := _near(top, peaks)) is not None:
             return known
+        cut_short = density.evaluations >= budget
         peak = _peak_at(density, slope_at(density, top.point, top.value, top.spread))
         curvatures, directions = np.linalg.eigh(peak.precision * np.outer(top.spread, top.spread))
         if curvatures[0] > _SADDLE:
@@ -89,7 +90,7 @@ def reach_peak(density: Density, point: np.ndarray, value: float, peaks: list[Pe
         if heights.max() <= top.value:
             break
         point, value = exits[heights.argmax()], heights.max()
-    return _merge(density, peak, peaks)
+    return _merge(density, peak, peaks, cut_short)
 
 
 def valley_depths(
@@ -113,7 +114,7 @@ def _near(slope: Slope, peaks: Sequence[Peak]) -> int | None:
     return None
 
 
-def _merge(density: Density, peak: Peak, peaks: list[Peak]) -> int:
+def _merge(density: Density, peak: Peak, peaks: list[Peak], cut_short: bool) -> int:
     """Two tops with no valley between them are one peak, and the higher stands for it."""
     if peaks:
         locations, heights = np.array([p.location for p in peaks]), np.array([p.log_density for p in peaks])
@@ -123,9 +124,9 @@ def _merge(density: Density, peak: Peak, peaks: list[Peak]) -> int:
             if peak.log_density > heights[i]:
                 peaks[i] = peak
                 return int(i)
-            # The path can step over a narrow valley around the lower top, unless that top is a ridge or a shelf.
+            # The path can step over a narrow valley around the lower top, unless that is a ridge, a shelf or a slope.
             gap = locations[i] - peak.location
-            if not peak.definite or gap @ peak.precision @ gap < 25:
+            if cut_short or not peak.definite or gap @ peak.precision @ gap < 25:
                 return int(i)
     peaks.append(peak)
     return len(peaks) - 1

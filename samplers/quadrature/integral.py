@@ -58,11 +58,12 @@ class Integral:
 
     @property
     def error(self) -> float:
-        """A cautious estimate of the absolute error of `log_evidence`."""
+        """A cautious estimate of the absolute error of `log_evidence`, if there are no other `peaks`."""
         return float(self.nodes.error)
 
     @property
     def converged(self) -> bool:
+        """Whether `error` meets the tolerance. It does not say that every peak was found: see `resolution`."""
         return self.error <= self.tolerance
 
     @property

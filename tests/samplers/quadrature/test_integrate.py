@@ -119,6 +119,13 @@ def test_bounds_poles_tails_and_scales(distributions):
     )
 
 
+@pytest.mark.parametrize("seed", [0, 3, 6, 7])
+def test_a_climb_that_the_budget_cuts_short_gives_no_peak(seed):
+    distributions = stats.invgamma(6, scale=0.01), stats.lognorm(0.6, scale=1e4), stats.gamma(2)
+    result = samplers.integrate(*product(*distributions), 4000, rng=seed)
+    assert len(result.peaks) == 1 and result.error < 1e-5
+
+
 def test_a_peak_in_a_corner():
     distribution = stats.multivariate_normal([-1, 1.5], [[0.3, 0.1], [0.1, 0.2]])
     exact = integrate.cubature(distribution.pdf, [0, 0], [1, 1], rtol=1e-12).estimate
