@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gsa.report import figure_contents, identification_contents
+from gsa.report import figure_contents
 from gsa.report.describe import effects, filters, identification, indices, outputs, overview, region, responses
 from gsa.report.describe.names import Names
 from gsa.report.describe.selection import VISIBLE_INDEX
@@ -100,7 +100,7 @@ def identification_strength(found: "Identification", *, ax: Axes | None = None) 
 
 
 def save_figures(
-    result: "ResultData | Identification",
+    result: ResultData,
     folder: OutputFolder,
     formats: Sequence[str] = ("png",),
     progress: Progress | None = None,
@@ -111,7 +111,5 @@ def save_figures(
 
     The three leading outputs, and the first three filters of each kind, get a figure of their own; if `brief`, one.
     """
-    if not isinstance(result, ResultData):
-        return save_groups(identification_contents.figures(result), folder, formats, progress)
     caps = figure_contents.BRIEF if brief else figure_contents.FULL
     return save_groups(figure_contents.result_figures(result, caps), folder, formats, progress)

@@ -24,7 +24,6 @@ from redform_core import saved_maps, storage, values
 from redform_core.errors import InputError
 from redform_core.parallel import Progress
 from redform_core.storage.locking import locked
-from redform_core.tables import write_csv
 from samplers.chains import Chains
 
 if TYPE_CHECKING:
@@ -222,9 +221,7 @@ class Estimate:
         return completed(joined)
 
     def _write(self, files: storage.OutputFolder) -> None:
-        for name, table in self.tables().items():
-            with files.write(f"posterior/{name}.csv") as path:
-                write_csv(table, path)
+        files.write_tables(self.tables(), "posterior/{}.csv".format)
         if self.chains is not None:
             with files.record("posterior/chains.nc") as path:
                 self.chains.save(path)

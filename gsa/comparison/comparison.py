@@ -85,13 +85,9 @@ class Comparison:
 
     def save(self, folder: str | Path) -> None:
         """Write the tables as CSV."""
-        from redform_core.tables import write_csv
-
         out = storage.OutputFolder(folder)
         with storage.together():
-            for name, table in self.tables().items():
-                with out.write(f"tables/comparison_{name}.csv") as scratch:
-                    write_csv(table, scratch)
+            out.write_tables(self.tables(), "tables/comparison_{}.csv".format)
             out.prune("tables", "comparison_*")
 
     def __repr__(self) -> str:

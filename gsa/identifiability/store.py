@@ -39,8 +39,6 @@ def check(folder: Path) -> None:
 
 
 def save(found: "Identification", folder: Path) -> None:
-    from redform_core.tables import write_csv
-
     description = {name: getattr(found, name) for name in (*_PLAIN, *_TUPLES)}
     description |= {name: getattr(found, name).to_dict() for name in _SERIES}
     description |= {name: getattr(found, name).to_dict("tight") for name in _TABLES}
@@ -49,9 +47,7 @@ def save(found: "Identification", folder: Path) -> None:
     out, tables = storage.OutputFolder(folder), found.tables()
     with storage.together():
         storage.write(xr.DataTree.from_dict(groups), folder / FILE, KIND, FORMAT)
-        for name, table in tables.items():
-            with out.write(_csv(name)) as scratch:
-                write_csv(table, scratch)
+        out.write_tables(tables, _csv)
         for name in set(_CSV) - set(tables):  # the folder may hold a map's tables too
             out.prune("tables", f"{name}.csv")
 

@@ -127,16 +127,10 @@ class Optimum:
 
     def save(self, folder: str | Path) -> None:
         """Write `optimum.nc`, which `gsa.load_optimum` opens, and the tables as CSV."""
-        from redform_core.tables import write_csv
-
         out, tree = storage.OutputFolder(folder), xr.DataTree(self.data.assign_attrs(facts=json.dumps(self.facts)))
-        tables = self.tables()
         with storage.together():
             storage.write(tree, out.path / FILE, KIND, _FORMAT)
-            for name in TABLES:
-                if name in tables:
-                    with out.write(_csv(name)) as scratch:
-                        write_csv(tables[name], scratch)
+            out.write_tables(self.tables(), _csv)
             out.prune("tables", "policy_*")
 
     def __repr__(self) -> str:

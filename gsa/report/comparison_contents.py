@@ -16,7 +16,7 @@ _CHARTS, _ROWS_ON_PAGE, _ROWS_IN_PRINT = 6, 60, 36
 _IN_WORDS = 8
 
 
-def contents(compared: "Comparison") -> tuple[Tab, list[ChartGroup], dict[str, Table]]:
+def contents(compared: "Comparison") -> tuple[Tab, list[ChartGroup], dict[str, list[Table]]]:
     """The page, the figures, and the tables by the names of their files."""
     names, shown = Names.of(compared.results[compared.reference]), compared.outputs[:_CHARTS]
     sizes = [side_by_side.sizes(compared, output, names) for output in shown]
@@ -48,7 +48,7 @@ def contents(compared: "Comparison") -> tuple[Tab, list[ChartGroup], dict[str, T
     samples = Name.plain(" ".join(each.text for each in found if each.topic == "sample"))
     note = samples, f" Drivers are given by their {compared.quantity}. {legend(compared)}"
     printed = replace(_table(compared, names, _ROWS_IN_PRINT), caption="Sizes and drivers side by side", note=note)
-    return tab, figures, {"comparison": printed}
+    return tab, figures, {"comparison": [printed]}
 
 
 def _table(compared: "Comparison", names: Names, most_rows: int) -> Table:

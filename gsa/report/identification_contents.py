@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from gsa.report.describe import filters, identification, selection
 from gsa.report.describe.view import DrawsView
-from gsa.report.elements import ChartGroup, Section, Tab
+from gsa.report.elements import ChartGroup, Section, Tab, Table
 from gsa.report.page_contents import settings_record
 from gsa.result.findings import Finding
 
@@ -48,8 +48,9 @@ def tab(found: "Identification") -> Tab:
     )
 
 
-def figures(found: "Identification") -> list[ChartGroup]:
-    return [*_strength(found), *_where_weak(found)[:_FILTERS_SAVED]]
+def contents(found: "Identification") -> tuple[Tab, list[ChartGroup], dict[str, list[Table]]]:
+    """The tab of the page, the figures to save, and the LaTeX tables."""
+    return tab(found), [*_strength(found), *_where_weak(found)[:_FILTERS_SAVED]], identification.for_papers(found)
 
 
 def _strength(found: "Identification") -> list[ChartGroup]:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gsa.comparison.comparison import Comparison
 from gsa.policy.optimum import FILE, Optimum
-from gsa.report import comparison_contents, policy_contents
+from gsa.report import comparison_contents, identification_contents, policy_contents
 from gsa.report.render import html, latex
 from redform_core.errors import InputError
 from redform_core.options import ReportOptions
@@ -12,7 +13,7 @@ from redform_core.saved_maps import REPORT, result_files
 from redform_core.storage import OutputFolder, together
 
 if TYPE_CHECKING:
-    from gsa.comparison.comparison import Comparison
+    from gsa.identifiability.result import Identification
 
 
 def check(path: Path, for_rule: bool = False) -> None:
@@ -25,15 +26,21 @@ def check(path: Path, for_rule: bool = False) -> None:
     folder.check(REPORT, *folder.earlier("figures/*"), *folder.earlier("latex/*"))
 
 
-def write_folder(result: "Optimum | Comparison", path: str | Path, **options: Any) -> None:
-    """Write `report.html` and the figures of a rule or a comparison. `options`: `nograph`, `graph_format`, `tex`."""
+def write_folder(
+    result: "Optimum | Comparison | Identification", path: str | Path, *, save: bool = False, **options: Any
+) -> None:
+    """Write `report.html` and the figures of a rule, a comparison or an identification, and if `save` its own files.
+
+    `options`: `nograph`, `graph_format`, `tex`. All but the figures replace an earlier run's files at once.
+    """
     asked, folder = ReportOptions.read(options), OutputFolder(path)
     check(folder.path, isinstance(result, Optimum))
-    tab, figures, tables = (
-        policy_contents.contents(result) if isinstance(result, Optimum) else comparison_contents.contents(result)
-    )
+    kinds = {Optimum: policy_contents, Comparison: comparison_contents}
+    tab, figures, tables = kinds.get(type(result), identification_contents).contents(result)
     with together():
-        latex.save_tables({name: [table] for name, table in tables.items() if asked.tex}, folder)
+        if save:
+            result.save(folder.path)
+        latex.save_tables(tables if asked.tex else {}, folder)
         folder.prune("figures")
         with folder.record(REPORT) as page:
             html.write_page([tab], page)

@@ -18,7 +18,7 @@ _ON_CURVES = "A curve holds the other coefficients at their best. In the shaded 
 _ON_DRIVERS = "Each dot is the coefficient that would be best if that draw were known to be true."
 
 
-def contents(best: "Optimum") -> tuple[Tab, list[ChartGroup], dict[str, Table]]:
+def contents(best: "Optimum") -> tuple[Tab, list[ChartGroup], dict[str, list[Table]]]:
     """The page, the figures, and the tables by the names of their files."""
     facts = best.facts
     names = Names(facts["long_names"], facts["tex_names"])
@@ -53,7 +53,7 @@ def contents(best: "Optimum") -> tuple[Tab, list[ChartGroup], dict[str, Table]]:
             *settings_record(facts["options"], facts["version"], facts["fingerprint"]),
         ],
     )
-    return tab, list(groups.values()), printed
+    return tab, list(groups.values()), {name: [table] for name, table in printed.items()}
 
 
 def _drivers(best: "Optimum", names: Names) -> Table:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gsa.report import identification_contents, page_contents
-from gsa.report.describe import identification, paper_tables
+from gsa.report.describe import paper_tables
 from gsa.report.describe.view import ResultView
 from gsa.report.render import html, latex
 from gsa.result import ResultData
@@ -39,13 +39,9 @@ def notebook_html(result: ResultData) -> str:
     return html.from_template("notebook.html", **page_contents.notebook(result))
 
 
-def save_latex(
-    result: "ResultData | Identification", folder: "OutputFolder", outputs: Sequence[str] | None = None
-) -> list[str]:
+def save_latex(result: ResultData, folder: "OutputFolder", outputs: Sequence[str] | None = None) -> list[str]:
     """Write the tables under latex/, delete those of an earlier run, and return the files' names.
 
     drivers.tex, and the tables of indices, are of the `outputs`; by default of those that the report opens with.
     """
-    if not isinstance(result, ResultData):
-        return latex.save_tables(identification.for_papers(result), folder)
     return latex.save_tables(paper_tables.for_papers(ResultView(result), outputs), folder)

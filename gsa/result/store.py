@@ -21,16 +21,12 @@ def check(folder: Path) -> None:
 
 
 def save(result: ResultData, folder: str | Path) -> None:
-    from redform_core.tables import write_csv
-
     out, tables = storage.OutputFolder(folder), result.tables()
     if result.draws.size + result.outputs.size <= _MAX_CSV_CELLS:
         tables["draws"] = pd.concat([result.draws, result.status, result.outputs], axis=1).rename_axis("draw")
     with storage.together():
         storage.write(netcdf.to_tree(result), out.path / _FILE, _KIND, netcdf.FORMAT)
-        for name, table in tables.items():
-            with out.write(_csv(name)) as scratch:
-                write_csv(table, scratch)
+        out.write_tables(tables, _csv)
         out.prune("tables")
 
 

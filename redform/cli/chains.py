@@ -105,12 +105,10 @@ def _write(sample: "PooledDraws", summary: "pd.DataFrame", out: Path, inputs: li
     from gsa.report.chain_figures import chain_figures
     from gsa.report.render.figure_files import save_groups
     from redform_core.storage import together
-    from redform_core.tables import write_csv
 
     names, slowest = sample.names[:_MOST_PLOTTED], list(summary.ess.dropna().nsmallest(_MOST_PAIRED).index)
     with output.reserved(out) as folder, together():
         folder.check(_TABLE)
         folder.check_inputs(inputs, _TABLE)
         save_groups(chain_figures(sample, names, slowest), folder, ["png"], subfolder="")
-        with folder.write(_TABLE) as path:
-            write_csv(summary, path)
+        folder.write_tables({_TABLE: summary})

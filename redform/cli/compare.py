@@ -1,7 +1,7 @@
 """`redform compare`: saved results side by side."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +11,6 @@ from redform.cli.terminal import console, summary
 from redform_core.errors import InputError
 from redform_core.options import ReportOptions
 from redform_core.saved_maps import REPORT
-
-if TYPE_CHECKING:
-    from redform_core.storage import OutputFolder
 
 SETTINGS = command_settings(ReportOptions)
 
@@ -37,13 +34,8 @@ def compare(
 
     own_folder.check(out)
     compared = gsa.compare(_labelled(folders), outputs or None)
-
-    def write(folder: "OutputFolder") -> None:
-        compared.save(folder.path)
-        own_folder.write_folder(compared, folder.path, **options)
-
     with output.reserved(out):
-        output.save(out, write)
+        output.save(out, lambda folder: own_folder.write_folder(compared, folder.path, save=True, **options))
     summary(compared)
     console.print(f"\nOpen {out / REPORT}. The tables and figures are beside it.")
 

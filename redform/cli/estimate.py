@@ -134,13 +134,11 @@ def _write_extras(found: "Estimate", stored: "Estimate", folder: "OutputFolder",
     """What shows the `stored` estimate, as the options of the one just `found` ask."""
     from dsge.estimation.results import REPORT
     from gsa.report import write_report
-    from redform_core.tables import write_csv
 
     if found.options.get("smoother") and found.posterior and found.mode:
         smoothed = found.posterior.smooth(found.mode.point)
-        for name, frame in zip(_SMOOTHED, (smoothed.variables, smoothed.shocks), strict=True):
-            with folder.write(name) as path:
-                write_csv(frame.rename_axis("period"), path)
+        frames = (frame.rename_axis("period") for frame in (smoothed.variables, smoothed.shocks))
+        folder.write_tables(dict(zip(_SMOOTHED, frames, strict=True)))
     with folder.record(REPORT) as path:
         write_report([], path, estimate=stored)
     formats = FigureOptions.read({name: found.options.get(name) for name in FigureOptions.fields()}).figure_formats

@@ -82,12 +82,11 @@ def identify(
 def check_folders(out: Path, count: int) -> None:
     """Refuse, before any work, folders in which `write_identifications` could meet a file that it may not replace."""
     from gsa.identifiability import store
-    from redform_core.storage import OutputFolder
+    from gsa.report import own_folder
 
     for folder in map(partial(_folder, out), range(count)):
         store.check(folder)
-        files = OutputFolder(folder)
-        files.check(REPORT, *files.earlier("figures/*"), *files.earlier("latex/*"))
+        own_folder.check(folder)
 
 
 def write_identifications(analyses: Sequence["Identification"], out: Path) -> None:
@@ -114,19 +113,6 @@ def _folder(out: Path, position: int) -> Path:
 
 
 def _write(found: "Identification", folder: "OutputFolder") -> None:
-    from gsa import report
-    from redform_core.storage import together
+    from gsa.report import write_folder
 
-    options = ReportOptions.read({name: found.options.get(name) for name in ReportOptions.fields()})
-    with together():
-        found.save(folder.path)
-        if options.tex:
-            report.save_latex(found, folder)
-        folder.prune("latex")
-        folder.prune("figures")
-        with folder.record(REPORT) as path:
-            report.write_report([found], path)
-    if options.figure_formats:
-        from gsa.figures import save_figures  # only here, as Matplotlib is slow to import
-
-        save_figures(found, folder, options.figure_formats)
+    write_folder(found, folder.path, save=True, **{name: found.options.get(name) for name in ReportOptions.fields()})

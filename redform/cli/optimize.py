@@ -114,5 +114,5 @@ def _write(best: "Optimum", folder: "OutputFolder") -> None:
     with suppress(InputError):  # there is none
         if load_optimum(folder.path / FILE).data.sizes["draw"] > best.data.sizes["draw"]:
             folder.set_aside(FILE, REPORT, "tables/*", "figures/*", "latex/*")
-    best.save(folder.path)
-    write_folder(best, folder.path, **{name: best.facts["options"].get(name) for name in ReportOptions.fields()})
+    asked = best.facts["options"]
+    write_folder(best, folder.path, save=True, **{name: asked.get(name) for name in ReportOptions.fields()})

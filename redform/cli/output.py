@@ -118,7 +118,6 @@ def _write(
     from gsa import report
     from gsa.report.describe.learning import of_outputs
     from redform_core.storage import OutputFolder, together
-    from redform_core.tables import write_csv
 
     folders = [top if result is main else OutputFolder(_subfolder(top.path, n)) for n, result in enumerate(results)]
     with together():
@@ -127,8 +126,7 @@ def _write(
         for result, chosen, folder in zip(results, options, folders, strict=True):
             result.save(folder.path)
             if (sensitivity := of_outputs(result, estimate)) is not None:
-                with folder.write("tables/prior_sensitivity.csv") as path:
-                    write_csv(sensitivity.table, path)
+                folder.write_tables({"tables/prior_sensitivity.csv": sensitivity.table})
             if chosen.tex:
                 report.save_latex(result, folder)
             folder.prune("latex")

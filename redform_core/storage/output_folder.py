@@ -4,14 +4,18 @@ import fnmatch
 import hashlib
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from redform_core.errors import InputError
 from redform_core.storage.atomic import duplicate, replacing, require_free, together
 from redform_core.storage.locking import locked
 from redform_core.storage.netcdf import kind_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class OutputFolder:
@@ -62,6 +66,14 @@ class OutputFolder:
         """Give a scratch path, which becomes the file `name` (such as "tables/draws.csv") once it is complete."""
         with self.record(name) as path, replacing(path) as scratch:
             yield scratch
+
+    def write_tables(self, tables: Mapping[str, "pd.DataFrame"], name: Callable[[str], str] = str) -> None:
+        """Write each table as CSV, in the file that `name` gives for its key."""
+        from redform_core.tables import write_csv
+
+        for key, table in tables.items():
+            with self.write(name(key)) as scratch:
+                write_csv(table, scratch)
 
     @contextmanager
     def record(self, name: str) -> Iterator[Path]:
