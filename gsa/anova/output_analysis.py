@@ -80,7 +80,7 @@ def _spline_anova(sample: TrainingSet, basis: SplineBasis, settings: Settings, y
 
 
 def _additive(sample: TrainingSet, backfitter: Backfitter, settings: Settings, outputs: Floats) -> list[OutputAnalysis]:
-    fit = backfitter.fit(outputs.T, settings.smoothing)
+    fit = backfitter.fit(outputs, settings.smoothing)
     if sample.dependent:
         fits = additive.raw_fits(fit, backfitter.points)
         return [analysis_of(each, y, sample, settings) for each, y in zip(fits, outputs, strict=True)]
@@ -96,7 +96,7 @@ def _additive_in_logs(
     analyses = _additive(sample, backfitter, settings, outputs)
     for k, y in enumerate(outputs):
         if log := log_of(y):
-            logged = backfitter.fit(log(y)[:, None], settings.smoothing)
+            logged = backfitter.fit(log(y)[None], settings.smoothing)
             if log.form != "logsquared" and not _is_flat(y):
                 fit = additive.corrected_fit(backfitter, y, log, logged, settings.smoothing)
                 analyses[k] = analysis_of(fit, y, sample, settings)

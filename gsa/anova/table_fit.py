@@ -20,6 +20,9 @@ from gsa.metamodel.data.outputs import Outputs
 from gsa.metamodel.training_set import PROBE_DEGREE, Settings, TrainingSet
 from redform_core import parallel
 
+# Once it has seen so large a block freed, glibc keeps a fit's freed arrays for the next ones (see mallopt(3)).
+np.empty(31 * 2**20, np.uint8)
+
 
 def at_rows(values: Floats, rows: Mask) -> Floats:
     return values if rows.all() else values.compress(rows, axis=1)

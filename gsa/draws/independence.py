@@ -159,7 +159,8 @@ def _has_triple(linear: Floats, inflation: Floats) -> bool:
         rest = linear[:, first + 1 :]
         products = linear[:, first, None] * rest
         sums, least = products.T @ rest, limit * inflation[first + 1 :, first + 1 :]
-        is_possible = np.triu(sums**2 > least * len(rest), 1).any()  # no variance is below the number of rows
-        if is_possible and np.triu(_squared_scores(sums, products, rest) > least, 1).any():
+        np.fill_diagonal(sums, 0)
+        is_possible = (sums**2 > least * len(rest)).any()  # no variance is below the number of rows
+        if is_possible and (_squared_scores(sums, products, rest) > least).any():
             return True
     return False

@@ -12,6 +12,7 @@ from gsa.indices.from_fit.decomposition import Decomposition, Variances
 from gsa.indices.from_fit.integration import input_sets, tail_margins
 from gsa.indices.from_fit.intervals import ShareEstimator
 from gsa.metamodel.additive.backfit import Additive, Backfitter
+from gsa.metamodel.data.table import transposed
 from gsa.metamodel.functions.model import FitOnSample
 from gsa.metamodel.training_set import Settings, TrainingSet
 from redform_core.compiled import kernel
@@ -89,8 +90,9 @@ def additive_indices(
     means = np.ascontiguousarray((weights[:, None] @ fit.values)[:, 0].T)
     centred = fit.values - means.T[:, None]
     of_fit = np.einsum("ikl,ikl->il", centred, covariances @ centred).T
-    residuals, errors = np.ascontiguousarray(fit.residuals.T), np.ascontiguousarray(fit.errors.T)
-    fitted = (y - (fit.level + means.sum(axis=1))[:, None]).astype(np.float32) - residuals
+    residuals, errors = transposed(fit.residuals), transposed(fit.errors)
+    fitted = np.subtract(y, (fit.level + means.sum(axis=1))[:, None], out=np.empty_like(residuals))
+    fitted -= residuals
     shares = ShareEstimator(of_fit.sum(axis=1), fitted, residuals, errors, sampling, settings.confidence)
     variances = of_fit - fit.freedom.T * np.vecdot(residuals, errors)[:, None] / y.shape[1] ** 2  # less their noise
     if len(groups) or len(sampling.probes) or sampling.blocks is not None:

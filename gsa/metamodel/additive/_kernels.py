@@ -38,6 +38,23 @@ def partial_means(
 
 
 @kernel
+def step(counts: Floats, means: Floats, smooth: Floats, length: float, values: Floats, shrinkage: Floats) -> Floats:
+    """Move the `values` by `length` times the way to `smooth`, and return the change in the residuals at the knots.
+
+    `shrinkage` gets the sum over rows of the new values times the residuals.
+    """
+    change = np.empty(values.shape)
+    shrinkage[:] = 0
+    for k in range(len(counts)):
+        value, target, mean, row, count = values[k], smooth[k], means[k], change[k], counts[k]
+        for lane in range(len(row)):
+            row[lane] = length * (value[lane] - target[lane])
+            value[lane] -= row[lane]
+            shrinkage[lane] += count * value[lane] * (mean[lane] - value[lane])
+    return change
+
+
+@kernel
 def spread(knot_of_row: Integers, values: Floats, sums: Floats) -> None:
     """The reverse of `pool`: add to each row the values at its knot."""
     for n in range(len(sums)):

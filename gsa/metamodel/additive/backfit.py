@@ -10,14 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gsa.arrays import Floats
+from gsa.arrays import Floats, Integers
 from gsa.metamodel.additive import _kernels
 from gsa.metamodel.additive.smoother import RATIOS, Smoother
 from gsa.metamodel.data.sampling_scheme import SamplingScheme
+from gsa.metamodel.data.table import transposed
 from gsa.metamodel.functions.points import Points
 
 _TOLERANCE = 15  # noise variances: no sweep is made that promises to take less off the sum of squares
 _MAX_SWEEPS = 30
+_RELAXATION = (
+    1.2  # successive over-relaxation: later sweeps lengthen each step by this factor, and need a quarter fewer
+)
 
 
 @dataclass(frozen=True)
@@ -39,10 +43,10 @@ class Additive:
 
 
 class _State(NamedTuple):
-    """The arrays that the sweeps change in place. Outputs are the last axis. The first five are `Additive`'s."""
+    """The arrays that the sweeps change in place. Outputs are the last axis."""
 
     values: Floats
-    variances: Floats
+    chosen: Integers  # (inputs, outputs): the number of each smoothing ratio
     freedom: Floats
     shrinkage: Floats
     residuals: Floats
@@ -66,28 +70,34 @@ class Backfitter:
             for i, counts in enumerate(self._counts)
             if axes.degree[i] and not axes.levels[i]
         }
-        self._variances = {
-            i: np.maximum(each.variances.T - 1 / len(points), 0, order="C") for i, each in self._smoothers.items()
-        }
+        self._variances = np.zeros((*axes.knots.shape, len(RATIOS)))  # about the mean, by input, knot and ratio
+        for i, counts in enumerate(self._counts):
+            own = self._smoothers[i].variances.T if i in self._smoothers else np.minimum(1 / counts, 1)[:, None]
+            self._variances[i, : len(counts)] = np.maximum(own - 1 / len(points), 0)
+        self._freedom = [
+            counts @ each[: len(counts)] for counts, each in zip(self._counts, self._variances, strict=True)
+        ]
         means = points.s.mean(axis=1, keepdims=True)
         self._lines = (points.s - means) * (axes.levels == 0)[:, None]
-        self._lines_at_knots = np.nan_to_num(axes.knots - means, posinf=0)[..., None]
+        self._lines_at_knots = np.nan_to_num(axes.knots - means, posinf=0)
         self._inverse = np.linalg.pinv(self._lines @ self._lines.T, 1e-10, hermitian=True)
 
     def fit(self, y: Floats, smoothing: str, start: Floats | None = None) -> Additive:
-        """`y` is rows by outputs; `smoothing` is "gml" or "gcv". `start` is a first guess of the `values`."""
-        axes, (n, lanes) = self.points.axes, y.shape
-        values, variances = np.zeros((2, *axes.knots.shape, lanes))
+        """`y` is outputs by rows; `smoothing` is "gml" or "gcv". `start` is a first guess of the `values`."""
+        axes, (lanes, n) = self.points.axes, y.shape
+        values, chosen = np.zeros((*axes.knots.shape, lanes)), np.zeros((len(axes), lanes), int)
         if start is not None:
-            values[:], y = start, y - self.points.splines(start).sum(axis=1, dtype=float).T
-        level = y.mean(axis=0)
-        residuals = np.subtract(y, level, order="C")
+            values[:], y = start, y - self.points.splines(start).sum(axis=1, dtype=float)
+        level = y.mean(axis=1)
+        residuals = transposed(y)
+        residuals -= level
         floor = 1e-13 * np.einsum("nl,nl->l", residuals, residuals)
         self._take_lines(residuals, values)
         residuals = residuals.astype(np.float32)  # only now, so that a straight line is exact
         (freedom, shrinkage), inefficiency = np.zeros((2, len(axes), lanes)), np.ones(lanes)
-        fit = _State(values, variances, freedom, shrinkage, residuals, inefficiency, floor, np.zeros(lanes))
+        fit = _State(values, chosen, freedom, shrinkage, residuals, inefficiency, floor, np.zeros(lanes))
         self._converge(fit, smoothing, 0)
+        variances = np.array([each.take(best, axis=1) for each, best in zip(self._variances, chosen, strict=True)])
         variances *= inefficiency
         leverages = np.tile((inefficiency / n).astype(np.float32), (n, 1))
         for nearest, variance in zip(self.nearest, variances.astype(np.float32), strict=True):
@@ -97,19 +107,17 @@ class Backfitter:
     def pooled(self, values: Floats) -> Floats:
         """(outputs, inputs, knots): the sums of `values` (outputs, rows) over the rows nearest to each knot."""
         sums = np.zeros((*self.points.axes.knots.shape, len(values)), np.float32)
-        values = np.ascontiguousarray(values.T, np.float32)
+        values = transposed(values.astype(np.float32, copy=False))
         for nearest, each in zip(self.nearest, sums, strict=True):
             _kernels.pool(nearest, values, each)
         return sums.transpose(2, 0, 1)
 
     def _converge(self, fit: _State, smoothing: str, done: int) -> None:
         """Sweep until no output moves, after `done` sweeps. Once half of them have settled, the rest go on alone."""
-        n = len(fit.residuals)
+        n, left = len(fit.residuals), _kernels.column_squares(fit.residuals) + fit.floor
         for sweep in range(done, _MAX_SWEEPS):
-            if sweep:
-                self._take_lines(fit.residuals, fit.values)
-            squares = _kernels.column_squares(fit.residuals) + fit.floor
-            self._sweep(fit, squares, smoothing)
+            squares = np.maximum(left - self._take_lines(fit.residuals, fit.values), fit.floor) if sweep else left
+            self._sweep(fit, squares, smoothing, _RELAXATION if sweep else 1.0)
             left = _kernels.column_squares(fit.residuals) + fit.floor
             earlier, fit.gain[:] = fit.gain.copy(), np.abs(squares - left)
             settled = fit.gain**2 <= earlier * (min(_TOLERANCE / n, 0.02) * left + 1e3 * fit.floor)
@@ -120,32 +128,36 @@ class Backfitter:
                         whole[..., moving] = part
                 return
 
-    def _sweep(self, fit: _State, squares: Floats, smoothing: str) -> None:
+    def _sweep(self, fit: _State, squares: Floats, smoothing: str, relaxation: float) -> None:
         if self.sampling.blocks is not None:
             fit.inefficiency[:] = self.sampling.inefficiency(fit.residuals.T[:, None] * self._lines[:8])
         spare = len(fit.residuals) / fit.inefficiency - fit.freedom.sum(axis=0)
         for i in np.flatnonzero(self.points.axes.degree).tolist():
             spare += fit.freedom[i]
-            self._update(i, fit, squares, spare, smoothing)
+            self._update(i, fit, squares, spare, smoothing, relaxation)
             spare -= fit.freedom[i]
 
-    def _take_lines(self, residuals: Floats, values: Floats) -> None:
-        """Fit all slopes at once: one input at a time, correlated inputs would take very many sweeps."""
-        lines = self._lines.astype(residuals.dtype, copy=False)
-        slopes = (self._inverse @ (lines @ residuals)).astype(residuals.dtype)
-        residuals -= lines.T @ slopes
-        values += self._lines_at_knots * slopes[:, None]
+    def _take_lines(self, residuals: Floats, values: Floats) -> Floats:
+        """Fit all slopes at once, and return what that takes off each sum of squares.
 
-    def _update(self, i: int, fit: _State, squares: Floats, spare: Floats, smoothing: str) -> None:
+        One input at a time, correlated inputs would take very many sweeps.
+        """
+        lines = self._lines.astype(residuals.dtype, copy=False)
+        products = lines @ residuals
+        slopes = (self._inverse @ products).astype(residuals.dtype)
+        residuals -= lines.T @ slopes
+        values += np.einsum("ik,il->ikl", self._lines_at_knots, slopes.astype(float))
+        return np.sum(slopes * products, axis=0)
+
+    def _update(self, i: int, fit: _State, squares: Floats, spare: Floats, smoothing: str, relaxation: float) -> None:
         """Smooth input i's partial residuals."""
         counts = self._counts[i]
-        old, variances = fit.values[i, : len(counts)], fit.variances[i, : len(counts)]
-        means, within = _kernels.partial_means(self.nearest[i], counts, fit.residuals, old, squares)
+        values = fit.values[i, : len(counts)]
+        means, within = _kernels.partial_means(self.nearest[i], counts, fit.residuals, values, squares)
+        smooth = means
         if smoother := self._smoothers.get(i):
-            best = smoother.best(means, within, spare, smoothing)
-            new = smoother.fitted(means, best)
-            self._variances[i].take(best, axis=1, out=variances, mode="clip")
-        else:
-            new, variances[:] = means, np.maximum(np.minimum(1 / counts, 1) - 1 / len(fit.residuals), 0)[:, None]
-        self.points.add_splines(i, old - new, fit.residuals)
-        old[:], fit.freedom[i], fit.shrinkage[i] = new, counts @ variances, counts @ (new * (means - new))
+            fit.chosen[i] = smoother.best(means, within, spare, smoothing)
+            smooth = smoother.fitted(means, fit.chosen[i])
+        change = _kernels.step(counts, means, smooth, relaxation, values, fit.shrinkage[i])
+        self.points.add_splines(i, change, fit.residuals)
+        fit.freedom[i] = self._freedom[i][fit.chosen[i]]

@@ -44,3 +44,16 @@ def add_splines(cells: Integers, weights: Floats, values: Floats, bends: Floats,
         row, left, right, left_bend, right_bend = out[n], values[k], values[k + 1], bends[k], bends[k + 1]
         for lane in range(len(row)):
             row[lane] += a * left[lane] + b * right[lane] + c * left_bend[lane] + d * right_bend[lane]
+
+
+@kernel
+def spline_products(cells: Integers, weights: Floats, masses: Floats, knots: int) -> Floats:
+    """By input: the mean, under the `masses`, of the products of the weights of the values and second derivatives."""
+    out = np.zeros((len(cells), 2 * knots, 2 * knots))
+    for i in range(len(cells)):
+        for n in range(cells.shape[1]):
+            for a in range(4):
+                row, part = out[i, cells[i, n] + a % 2 + a // 2 * knots], masses[i, n] * weights[i, n, a]
+                for b in range(4):
+                    row[cells[i, n] + b % 2 + b // 2 * knots] += part * weights[i, n, b]
+    return out

@@ -67,7 +67,9 @@ class Axes(Records):
     @cached_property
     def bending(self) -> list[Floats]:
         """By input: the matrix from a natural cubic spline's values at the knots to its second derivatives."""
-        return [_bending(knots[:count]) for knots, count in zip(self.knots, self.knot_counts, strict=True)]
+        counts = self.knot_counts
+        found = {count: iter(_bending(self.knots[counts == count, :count])) for count in set(counts.tolist())}
+        return [next(found[count]) for count in counts.tolist()]
 
     def coordinates(self, x: Floats) -> Floats:
         return _coordinates(x, self.centre, self.width, self.uses_asinh)
@@ -144,12 +146,12 @@ def _recurrence(s: Floats, distinct: Integers, highest: int) -> tuple[Floats, Fl
 
 
 def _bending(knots: Floats) -> Floats:
-    h, out = np.diff(knots), np.zeros((len(knots), len(knots)))
-    if len(knots) > 2:
-        band = np.diag((h[:-1] + h[1:]) / 3) + np.diag(h[1:-1] / 6, 1) + np.diag(h[1:-1] / 6, -1)
-        identity = np.eye(len(knots))
-        slopes = (identity[1:] - identity[:-1]) / h[:, None]
-        out[1:-1] = np.linalg.solve(band, slopes[1:] - slopes[:-1])
+    """For inputs with equally many `knots`, a row each."""
+    h, identity = np.diff(knots)[..., None], np.eye(knots.shape[1])
+    sums, slopes = h * (identity[1:] + identity[:-1]), np.diff(identity, axis=0) / h
+    band = (sums[:, 1:] + sums[:, :-1])[..., 1:-1] * (1 + identity[1:-1, 1:-1]) / 6
+    out = np.zeros((len(knots), *identity.shape))
+    out[:, 1:-1] = np.linalg.solve(band, np.diff(slopes, axis=1))
     return out
 
 

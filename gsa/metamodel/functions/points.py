@@ -47,8 +47,10 @@ class Points:
     @cached_property
     def cells(self) -> tuple[Integers, Floats]:
         """The knot below each point, or else the first, and how far the point lies towards the next: 0 to 1 between."""
-        last = np.maximum(self.axes.knot_counts - 2, 0)[:, None]
-        cell = np.clip([np.searchsorted(*pair) - 1 for pair in zip(self.axes.knots, self.s, strict=True)], 0, last)
+        inputs = zip(self.s, self.axes.knots, self.axes.knot_counts, strict=True)
+        cell = np.array(
+            [(s > knots[1 : max(n - 1, 1), None]).sum(axis=0, dtype=np.uint8) for s, knots, n in inputs], int
+        )
         below, above = (np.take_along_axis(self.axes.knots, cell + k, axis=1) for k in (0, 1))
         return cell, (self.s - below) / (above - below)
 
@@ -103,13 +105,13 @@ class Points:
     def spline_moments(self, weights: Floats) -> tuple[Floats, Floats]:
         """Means (inputs, knots) and covariances, under `weights`, of the splines that are 1 at one knot and else 0."""
         size = self.axes.knots.shape[1]
-        means, covariances = np.empty((len(weights), size)), np.empty((len(weights), size, size))
-        for i, mass in enumerate(weights):
-            cardinal = np.zeros((len(self), size))
-            self.add_splines(i, np.eye(size), cardinal)
-            means[i] = mass @ cardinal
-            covariances[i] = cardinal.T @ (mass[:, None] * cardinal) - means[i, :, None] * means[i]
-        return means, covariances
+        parts = np.zeros((len(weights), 2 * size, size))  # from the values to themselves and the second derivatives
+        parts[:, :size] = np.eye(size)
+        for each, bending in zip(parts, self.axes.bending, strict=True):
+            each[size : size + len(bending), : len(bending)] = bending
+        moments = parts.mT @ _bases.spline_products(self.cells[0], self._spline_weights, weights, size) @ parts
+        means = moments.sum(axis=2)  # since these splines add up to 1
+        return means, moments - means[:, :, None] * means[:, None]
 
     def add_splines(self, i: int, values: Floats, out: Floats) -> None:
         """Add to `out` (points, splines) the natural cubic splines of input i through `values` (knots, splines)."""

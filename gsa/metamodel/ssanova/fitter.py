@@ -95,7 +95,7 @@ class SplineFitter:
         if not len(inputs):
             return float(y.mean()), start[inputs], variances
         backfitter = Backfitter(Points(self.points.axes.take(inputs), self.points.s[inputs]), self.sampling)
-        fit = backfitter.fit(y[:, None], self.smoothing, start[inputs, :, None])
+        fit = backfitter.fit(y[None], self.smoothing, start[inputs, :, None])
         variances[inputs] = fit.variances[..., 0]
         return float(fit.level[0] + fit.residuals.mean(dtype=float)), fit.values[..., 0], variances
 
