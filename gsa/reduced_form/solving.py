@@ -114,7 +114,7 @@ def _outputs_of(context: AnalysisContext, piece: slice, solution: "dsge.Solution
 @dataclass(frozen=True)
 class _Outputs:
     solver: DrawSolver
-    inputs: list[str]
+    inputs: pd.Index
     catalogue: pd.DataFrame
     functions: Functions
     posterior: "dsge.Posterior | None"
@@ -159,7 +159,13 @@ def model_function(context: AnalysisContext) -> ModelFunction:
     if model.specification.steady_state_model is None and not model.specification.linear:
         batch = min(batch, _BATCH_WITH_SEARCH)
     return ModelFunction(
-        _Outputs(context.solver, context.inputs, context.catalogue, context.functions, context.posterior),
+        _Outputs(
+            context.solver,
+            pd.Index(context.inputs, dtype=object),
+            context.catalogue,
+            context.functions,
+            context.posterior,
+        ),
         2 ** round(np.log2(batch)),
         np.where(kinds.isin(["T", "B"]), _RESOLUTION, 0),
         context.executor,

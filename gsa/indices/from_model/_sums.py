@@ -54,6 +54,28 @@ def effects(basis: Floats, coefficients: Floats, slots: Integers, count: int) ->
 
 
 @kernel
+def locate(
+    x: Floats, edges: Floats, usable: Mask, success: Floats, basis: Floats, bins: Integers, counts: Floats, sums: Floats
+) -> None:
+    """Fill the last three, which are the zeroed fields of `BinnedRows`, for `x` (inputs, rows).
+
+    The number of bins is a power of two. A step of the bisection is taken for all rows at once, and has no branch.
+    """
+    for i in range(len(x)):
+        values, own, found, half = x[i], edges[i], bins[i], counts.shape[1] // 2
+        while half:
+            for n in range(len(values)):
+                found[n] += half * (own[np.uintp(found[n] + half - 1)] < values[n])
+            half //= 2
+        for n in range(len(values)):
+            k = np.uintp(found[n])
+            counts[i, k] += usable[n]
+            weight = np.float32(success[i, k] - usable[n])
+            for degree in range(DEGREE):
+                sums[i, k, degree] += weight * basis[i, degree, n]
+
+
+@kernel
 def base_moments(
     basis: Floats,
     coefficients: Floats,

@@ -5,8 +5,7 @@ and p the pilot's mean of D. E is the mean given D = 1. For m_i = E[z | x_i] and
 
     E m_i^2 = E[2 g_i z - g_i^2] + E (m_i - g_i)^2.
 
-The second term is small, and comes from the means of z - g_i in bins of x_i. The square of a noisy mean is too large,
-so the draws form two independent halves, whose means are multiplied. Each other moment is the sum of one of the terms
+The second term is small, and `bins.py` measures it. Each other moment is the sum of one of the terms
 below over the sum of D. Each term subtracts p times the same term for a, less its known mean:
 
     w = D z^2 - p (a^2 - mean a^2)                              estimates E z^2
@@ -21,27 +20,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gsa.arrays import Floats, Integers, Mask
+from gsa.arrays import Floats, Mask
 from gsa.indices.from_model import _sums
-from gsa.indices.from_model.control_variate import ControlVariate
+from gsa.indices.from_model.bins import EARLIER, BinnedRows, BinSums
 from gsa.indices.from_model.model_function import Marginals, row_tiles
 from gsa.indices.from_model.pilot import Rows
 from gsa.indices.from_model.pilot_fit import PilotFit
 from gsa.indices.from_model.tails import LIMIT, no_extremes, with_extremes
-from gsa.metamodel.additive._kernels import pool
 from redform_core import parallel
 
-COARSE_BINS, _FINE_BINS = 32, 128
-_MOST_FINE = 2**16  # inputs times columns that get fine bins
-_ROWS_A_BIN = 16
 _OUTPUTS_A_TASK = 16
-PILOT = 2
-"""The pilot's rows are a third part, after the two halves 0 and 1. They count in the main effects and the kurtosis."""
-
-
-def bin_probabilities(places: Floats) -> Floats:
-    """The probabilities at `places` from 0 to 1 along the bins, which narrow towards the ends of a distribution."""
-    return 0.25 * places + 0.75 * np.sin(np.pi * places / 2) ** 2
 
 
 @dataclass(frozen=True)
@@ -53,6 +41,8 @@ class BaseEstimates:
     first: Floats
     first_error: Floats
     """The sampling variance of `first`."""
+    unresolved: Floats
+    """What `first` may lack, as it lies within the bins."""
     total_base: Floats
     """The total index, less the part that the redraws estimate."""
     noise: Floats
@@ -71,8 +61,7 @@ class _Inputs(NamedTuple):
     """What is computed once from the inputs of some rows, and used for every column."""
 
     basis: Floats
-    bins: Integers  # (inputs, rows)
-    binned: Floats  # (inputs, bin, degree): the sums of the basis times p_k - D
+    binned: BinnedRows
     usable: Floats  # D
 
 
@@ -81,50 +70,31 @@ class BaseSums:
 
     def __init__(self, fit: PilotFit, marginals: Marginals, pilot: Rows, first_rows: float) -> None:
         columns, d = fit.variate.slots.shape
-        count = _FINE_BINS if d * columns <= _MOST_FINE and first_rows >= _ROWS_A_BIN * _FINE_BINS else COARSE_BINS
-        self._edges = marginals.ppf(bin_probabilities(np.arange(1, count) / count)[:, None]).T.copy()
-        self.rows = 0
-        self.counts = np.zeros((3, d, count))
-        """(half or pilot, input, bin): the rows with values."""
-        self.pooled = np.zeros((3, d, count, columns), np.float32)
-        """(half or pilot, input, bin, column): the sums of z - g_i, less what the other inputs' g_j explain."""
+        self.bins = BinSums(marginals, columns, pilot.x, pilot.usable, first_rows)
+        self.rows = self.usable = 0  # the fresh rows, and those of them that have values
         self._moments = np.zeros((6, d, columns))
         self._totals = np.zeros((6, columns))  # of w, w^2, z, (D z - p a)^2, and the residual's square and 4th power
         self._powers = np.zeros((5, columns))  # of z to z^4, and of z^2 without its limit, with the pilot's rows
-        bins, usable = self._bins(pilot.x), pilot.usable
-        # One more row with the overall share keeps an empty bin defined.
-        self._bin_success = (self._count(bins, usable) + fit.success) / (self._count(bins, None) + 1)
-        self._add(fit, pilot, PILOT)
-
-    @property
-    def usable(self) -> float:
-        """How many of the fresh rows have values."""
-        return float(self.counts[:PILOT, 0].sum())
-
-    def add(self, fit: PilotFit, rows: Rows, half: int) -> tuple[Mask, Floats]:
-        """Add the rows to one half. Returns which of them are outlying in some column, and their levels' extremes."""
-        self.rows += len(rows.x)
-        return self._add(fit, rows, half)
+        self.add(fit, pilot, EARLIER)
 
     def keep(self, outputs: Mask) -> None:
         columns = np.flatnonzero(np.tile(outputs, 2))
         for name in "_moments", "_totals", "_powers":
             setattr(self, name, getattr(self, name).take(columns, axis=-1))
-        old, self.pooled = self.pooled, np.empty((*self.counts.shape, len(columns)), np.float32)
-        list(parallel.run(lambda at: old[at].take(columns, -1, self.pooled[at], "clip"), np.ndindex(old.shape[:2])))
+        self.bins.keep(columns)
 
     def estimates(self) -> BaseEstimates:
         n, (w, _, mean, noise, r2, r4) = self.usable, self._totals
         variance = np.maximum(w / n - (mean / n) ** 2, 1e-12)
-        rest = self._mean_square_of_rest()
-        first = (self._moments[0] / n + rest - (mean / n) ** 2) / variance
         noise = noise / n / variance
-        rest_error = 4 * noise / n * (np.maximum(rest / variance, 0) + self.counts.shape[2] * noise / n)
-        z1, z2, z3, z4, unlimited = self._powers / self.counts[:, 0].sum()
+        missed = self.bins.missed_effects(variance, noise)
+        first = (self._moments[0] / n - (mean / n) ** 2) / variance + missed.seen
+        z1, z2, z3, z4, unlimited = self._powers / self.bins.counts[:, 0].sum()
         return BaseEstimates(
             variance=variance,
             first=first,
-            first_error=self._ratio_error(self._moments[:3], first, variance) + rest_error,
+            first_error=self._ratio_error(self._moments[:3], first, variance) + missed.error,
+            unresolved=missed.unresolved,
             total_base=self._moments[3] / n / variance,
             noise=noise,
             residual=r2 / n / variance,
@@ -149,40 +119,21 @@ class BaseSums:
         squares = tt - 2 * ratio * tw + ratio**2 * ww - (t - ratio * w) ** 2 / self.rows
         return np.maximum(squares, 0) / (self.usable * variance) ** 2
 
-    def _mean_square_of_rest(self) -> Floats:
-        """E (m_i - g_i)^2. A bin that either half has missed counts with the mean of all bins."""
-        counts, pooled = self.counts[:PILOT], self.pooled[:PILOT]
-        means = pooled.sum(axis=2, dtype=float) / np.maximum(counts.sum(axis=2), 1)[..., None]
-        shares = counts.sum(axis=0) / self.usable * (counts.min(axis=0) > 0)
-        weights = (shares / np.maximum(counts.prod(axis=0), 1)).astype(np.float32)
-        products = np.einsum("ik,ikl,ikl->il", weights, pooled[0], pooled[1])
-        return products + (1 - shares.sum(axis=1))[:, None] * means[0] * means[1]
+    def _inputs(self, fit: PilotFit, x: Floats, usable: Mask) -> _Inputs:
+        def of_rows(rows: slice) -> tuple[Floats, ...]:
+            return (basis := fit.polynomials(x[rows])), *self.bins.locate(x[rows], usable[rows], basis)
 
-    def _bins(self, x: Floats) -> Integers:
-        return np.array([np.searchsorted(edges, column) for edges, column in zip(self._edges, x.T, strict=True)])
+        basis, bins, counts, sums = zip(*parallel.run(of_rows, row_tiles(x)), strict=True)
+        binned = BinnedRows(np.hstack(bins), np.sum(counts, axis=0), np.sum(sums, axis=0))
+        return _Inputs(np.concatenate(basis, axis=2), binned, usable.astype("f"))
 
-    def _count(self, bins: Integers, rows: Mask | None) -> Floats:
-        d, count = self.counts.shape[1:]
-        cells = (bins if rows is None else bins[:, rows]) + count * np.arange(d)[:, None]
-        return np.bincount(cells.ravel(), minlength=d * count).reshape(d, count)
-
-    def _inputs(self, fit: PilotFit, x: Floats, usable: Mask, place: int) -> _Inputs:
-        def of_rows(rows: slice) -> tuple[Floats, Integers, Floats, Floats]:
-            basis, bins = fit.polynomials(x[rows]), self._bins(x[rows])
-            excess = (np.take_along_axis(self._bin_success, bins, axis=1) - usable[rows]).astype(np.float32)
-            weighted = np.multiply(basis.mT, excess[..., None], order="C")
-            binned = np.zeros((*self.counts.shape[1:], basis.shape[1]), np.float32)
-            for arguments in zip(bins, weighted, binned, strict=True):
-                pool(*arguments)
-            return basis, bins, binned, self._count(bins, usable[rows])
-
-        basis, bins, binned, counts = zip(*parallel.run(of_rows, row_tiles(x)), strict=True)
-        self.counts[place] += sum(counts)
-        return _Inputs(np.concatenate(basis, axis=2), np.hstack(bins), np.sum(binned, axis=0), usable.astype("f"))
-
-    def _add(self, fit: PilotFit, rows: Rows, place: int) -> tuple[Mask, Floats]:
+    def add(self, fit: PilotFit, rows: Rows, place: int) -> tuple[Mask, Floats]:
+        """Add the rows to a half. Returns which of them are outlying in some column, and their levels' extremes."""
         usable, count = rows.usable, len(fit.outputs)
-        inputs = self._inputs(fit, rows.x, usable, place)
+        inputs = self._inputs(fit, rows.x, usable)
+        self.bins.counts[place] += inputs.binned.counts
+        if place != EARLIER:
+            self.rows, self.usable = self.rows + len(usable), self.usable + int(usable.sum())
 
         def add_outputs(tile: slice) -> tuple[Mask, Floats]:
             y, outlying = np.ascontiguousarray(rows.y[:, tile]), np.zeros(len(usable), bool)
@@ -190,28 +141,27 @@ class BaseSums:
             for values, columns in (y, tile), (transformed, slice(count + tile.start, count + tile.stop)):
                 z = np.subtract(values.T, fit.centres[columns, None], order="C") / fit.spreads[columns, None]
                 z[:, ~usable] = 0
-                errors = self._add_columns(inputs, z, fit.variate.take(columns), fit.success, columns, place)
+                errors = self._add_columns(inputs, z, fit, columns, place)
                 outlying |= (errors > fit.outlying[columns, None].astype(np.float32) ** 2).any(axis=0)
             return outlying, with_extremes(no_extremes(y.shape[1]), (y - fit.centres[tile]) / fit.spreads[tile])
 
         outlying, extremes = zip(*parallel.run(add_outputs, parallel.slices(count, _OUTPUTS_A_TASK)), strict=True)
         return usable & np.any(outlying, axis=0), np.hstack(extremes)
 
-    def _add_columns(
-        self, inputs: _Inputs, z: Floats, variate: ControlVariate, p: float, columns: slice, place: int
-    ) -> Floats:
+    def _add_columns(self, inputs: _Inputs, z: Floats, fit: PilotFit, columns: slice, place: int) -> Floats:
         """`z` is (columns, rows), and 0 where a row has no values. Returns the squared residuals."""
+        variate, p = fit.variate.take(columns), fit.success
         self._powers[4, columns] += np.vecdot(z, z)
         z = np.clip(z, -LIMIT, LIMIT).astype(np.float32)
         squares, (varying, total, additions) = z * z, variate.at(inputs.basis)
         self._powers[:2, columns] += z.sum(axis=1), squares.sum(axis=1)
         self._powers[2:4, columns] += np.vecdot(squares, z), np.vecdot(squares, squares)
-        self.pooled[place, ..., columns] += self._pooled(inputs, z, varying, variate)
+        self.bins.add(inputs.binned, z, varying, variate.coefficients, (place, columns))
         a, usable = varying + variate.constants[:, None], inputs.usable
         difference, errors = z - p * a, (z - a) ** 2
-        if place == PILOT:
+        if place == EARLIER:
             return errors
-        w = squares - p * (a * a - variate.mean_squares[:, None].astype(np.float32))
+        w = squares - p * (a * a - fit.variate.mean_squares[columns, None].astype(np.float32))
         self._totals[:, columns] += (
             w.sum(axis=1),
             np.vecdot(w, w),
@@ -222,15 +172,6 @@ class BaseSums:
         )
         self._moments[..., columns] += _sums.base_moments(
             inputs.basis, variate.coefficients, variate.shared_interaction, variate.slots, additions,
-            variate.total_variances, usable - p, p, np.array([total, difference, w]),
+            fit.variate.total_variances[columns], usable - p, p, np.array([total, difference, w]),
         )  # fmt: skip
         return errors
-
-    def _pooled(self, inputs: _Inputs, z: Floats, varying: Floats, variate: ControlVariate) -> Floats:
-        """A row adds D (z - g_i) - p_k (a - c - g_i) to its bin k, where p_k is the pilot's mean of D in that bin."""
-        both = np.ascontiguousarray(np.vstack([z, varying]).T)
-        sums = np.zeros((*self.counts.shape[1:], both.shape[1]), np.float32)
-        for bins, into in zip(inputs.bins, sums, strict=True):
-            pool(bins, both, into)
-        expected = self._bin_success[..., None].astype(np.float32) * sums[..., len(z) :]
-        return sums[..., : len(z)] - expected + inputs.binned @ variate.coefficients.transpose(1, 2, 0)

@@ -19,8 +19,9 @@ _FAILED_TERM = 6  # the usual size of a failed redraw's term 2 (h - h') z, in st
 _ROWS_TO_RULE_OUT, _MANY_ROWS = 16, 128
 _CLEARLY_BETTER = 1.5  # the ratio of error variances at which Jansen's estimator replaces the controlled one
 _MINOR = 0.01  # an input with a smaller total index is unlikely to cause much of the residual variance
-_MOST_OUTPUTS = 0.8  # a round has enough base draws for this share of the outputs; the rest go on alone
+_MOST_OUTPUTS = 0.8  # a round has enough draws for this share of the outputs; the rest go on alone
 _REDRAW_COST = 2  # relative to a base draw, which serves all inputs at once but takes longer to add up
+_UNRESOLVED = 0.2  # of the tolerance. It is small, since a spike far narrower than a bin shows only a part of itself
 _BASE_SHARES = 0.3, 0.8  # the least and the most of a total index's error variance that base draws may cause
 
 
@@ -31,6 +32,8 @@ class Intervals:
     estimates: BaseEstimates
     first: Floats
     total: Floats
+    first_margin: Floats
+    """Due to sampling alone. The upper bound in `first` also allows for what the bins do not resolve."""
     total_margin: Floats
     base_rows: float
     redrawn_rows: Floats  # (inputs, 1)
@@ -69,27 +72,42 @@ class Intervals:
         unreached = (changes < NEGLIGIBLE) & (rows >= _ROWS_TO_RULE_OUT)
         doubt = np.minimum(allowance / count, np.maximum(most, 0))
         none = np.array([0 * doubt, 0 * doubt, doubt])
+        first_margin = _margin(np.where(unreached, none, first).clip(0, 1))
+        first[2] += estimates.unresolved
         first, totals = (np.where(unreached, none, each).clip(0, 1) for each in (first, totals))
         base_error, term_variance = (np.where(unreached, 0, each) for each in (base_error, term_variance))
         # An interval that is cut off at 0 or 1 may be narrow though the error is not.
         error = np.where(tried, spread * ~unreached, _margin(totals) * (size**2 > _MINOR))
         margin = np.minimum(np.maximum((totals[2] - totals[1]) / 2, error), _margin(totals))
-        return cls(estimates, first, totals, margin, base.usable, rows, base_error, term_variance, allowance)
+        return cls(
+            estimates, first, totals, first_margin, margin, base.usable, rows, base_error, term_variance, allowance
+        )
 
     @property
     def margins(self) -> Floats:
-        """By column: the largest half-width of any interval. It is infinite where sums overflow."""
-        return np.nan_to_num(np.maximum(_margin(self.first), self.total_margin).max(axis=0), nan=np.inf)
+        """By column: the largest half-width that sampling gives any interval. It is infinite where sums overflow."""
+        return np.nan_to_num(np.maximum(self.first_margin, self.total_margin).max(axis=0), nan=np.inf)
+
+    def need_draws(self, tolerance: float) -> Mask:
+        """By column: whether an interval is wider than the tolerance, and would be so with narrower bins too."""
+        return (self.margins > tolerance) | (self._first_shortfalls(tolerance) > 1).any(axis=0)
+
+    def need_bins(self, tolerance: float) -> Mask:
+        """By column: whether a main effect changes too much within a bin."""
+        return np.asarray((self.estimates.unresolved > _UNRESOLVED * tolerance).any(axis=0))
+
+    def _first_shortfalls(self, tolerance: float) -> Floats:
+        return self.first_margin / (tolerance - np.minimum(self.estimates.unresolved, _UNRESOLVED * tolerance))
 
     def margins_at(self, base_rows: int, redrawn_rows: int) -> Floats:
         """By column: the margin that these numbers of rows would give."""
         base = self.base_rows / base_rows
         total = Z_95 * np.sqrt(self.base_error * base + self.term_variance / redrawn_rows)
-        margins = np.maximum(_margin(self.first) * np.sqrt(base), total + self.allowance / redrawn_rows / 2)
+        margins = np.maximum(self.first_margin * np.sqrt(base), total + self.allowance / redrawn_rows / 2)
         return np.nan_to_num(margins.max(axis=0), nan=np.inf)
 
     def rows_needed(self, columns: Mask, tolerance: float) -> tuple[float, Floats]:
-        """The base rows, and each input's redraws, that would bring these columns within the tolerance.
+        """The base rows, and each input's redraws, that would bring most of these columns within the tolerance.
 
         An input that has enough redraws gets 0.
         """
@@ -99,13 +117,14 @@ class Intervals:
         # sqrt(cost b)) of their sum.
         share = np.clip(np.nan_to_num(base / (base + np.sqrt(_REDRAW_COST) * redraw)), *_BASE_SHARES)
         base, part = Z_95 * np.sqrt(self.base_error[:, columns]) * wide, tolerance * np.sqrt(share)
-        shortfalls = np.fmax.reduce(np.fmax(_margin(self.first)[:, columns] / tolerance, base / part))
+        shortfalls = np.fmax.reduce(np.fmax(self._first_shortfalls(tolerance)[:, columns], base / part))
         shortfall = np.quantile(shortfalls[shortfalls > 1], _MOST_OUTPUTS) if (shortfalls > 1).any() else 0
         room = tolerance**2 - np.minimum(base, part) ** 2
         # This n solves sqrt(base^2 + Z^2 variance / n) + allowance / 2n = tolerance, but for a term in 1 / n^2.
         needed = (Z_95**2 * self.term_variance[:, columns] + tolerance * self.allowance[:, columns]) / room
         needed = np.where(self.redrawn_rows > 0, needed, 1)
-        return self.base_rows * shortfall**2, np.nanmax(needed * wide, axis=1)
+        ordered, later = np.sort(np.nan_to_num(needed * wide), axis=1), wide.sum(axis=1) * (1 - _MOST_OUTPUTS)
+        return self.base_rows * shortfall**2, ordered[np.arange(len(wide)), -1 - later.astype(int)]
 
 
 def _total(

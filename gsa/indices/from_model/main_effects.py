@@ -7,7 +7,7 @@ treats the curve as an integrated random walk along the input, seen through the 
 import numpy as np
 
 from gsa.arrays import Floats, Integers
-from gsa.indices.from_model.base_draws import COARSE_BINS, BaseSums, bin_probabilities
+from gsa.indices.from_model.bins import COARSE_BINS, BinSums, bin_probabilities
 from gsa.indices.from_model.model_function import Marginals
 from gsa.indices.from_model.pilot_fit import PilotFit
 from gsa.metamodel.additive.smoother import RATIOS, Smoother
@@ -22,7 +22,7 @@ def curve_grid(x: Floats) -> Floats:
 
 
 def main_effects(
-    sums: BaseSums,
+    sums: BinSums,
     fit: PilotFit,
     marginals: Marginals,
     columns: Integers,

@@ -15,6 +15,7 @@ from redform_core.parallel import Outcome, Task
 
 Evaluate = Callable[[Floats, Integers], Floats]
 """From rows of inputs and the positions of some outputs to their values (rows, outputs), NaN where there is none."""
+_TASKS = 8  # a call is cut into this many, if each then has from a quarter of a batch to a whole one
 _VALUES_A_TASK = 2**15
 _SCORES = np.linspace(-6.2, 6.2, 2049)  # normal scores, which cover every Sobol point
 
@@ -63,7 +64,8 @@ class ModelFunction:
         return map(work, tasks) if self.on_calling_thread else parallel.run(work, tasks, self.executor)
 
     def __call__(self, x: Floats, outputs: Integers) -> Floats:
-        tiles, y = parallel.slices(len(x), max(self.batch // 4, 1)), np.empty((len(x), len(outputs)))
+        size = min(max(len(x) // _TASKS, self.batch // 4, 1), self.batch)
+        tiles, y = parallel.slices(len(x), size), np.empty((len(x), len(outputs)))
         found = self.run(partial(_evaluate, self.evaluate, outputs), (x[rows] for rows in tiles))
         for rows, values in zip(tiles, found, strict=True):
             y[rows] = values

@@ -16,6 +16,7 @@ out, and is counted from the base draws, which are many more: each outlying base
 rows of a pair are alike in distribution, its term counts twice, or once if both rows are outlying.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,14 +34,17 @@ NEGLIGIBLE = 1e-10
 """Changes that make up a smaller share of an output's variance are the solver's rounding, and no effect."""
 _TRIES = 16, 200  # a failed redraw is tried 16 / (the share of draws that succeed) times, and at least 200 times
 _MOST_AT_ONCE = 8192
+_POINTS_AT_ONCE = 1024
 
 
 class RedrawTask(NamedTuple):
-    """Draw this many `rows`, and redraw each of these `inputs` in them."""
+    """Redraw each of these `inputs` in some rows."""
 
-    rows: int
     inputs: Integers
+    points: Floats
+    """(rows, 2 * all inputs), in the unit cube: each input's value, then its new one."""
     seed: int
+    """For further new values, where the first fail."""
     outlying: Floats | None = None
     """The rows to start from, if they are outlying base draws."""
 
@@ -71,20 +75,39 @@ class RedrawOutcome(NamedTuple):
     evaluations: int
 
 
+def redraw_shapes(missing: Floats, batch: int) -> Iterator[tuple[int, Integers]]:
+    """The rows and inputs of each task: about a batch of evaluations, and all inputs that lack rows, if they fit."""
+    while len(inputs := np.flatnonzero(missing > 0)):
+        rows = 2 ** int(np.log2(max(min(batch / len(inputs), 2 * missing.max()), 16)))
+        for part in slices(len(inputs), max(batch // rows, 8)):
+            yield rows, inputs[part]
+        missing = missing - rows
+
+
+def redraw_tasks(missing: Floats, batch: int, seeds: Integers) -> Iterator[RedrawTask]:
+    """The tasks of `redraw_shapes`, with a seed each. Several share Sobol points, which are slow to scramble."""
+    points = np.empty((0, 2 * len(missing)))
+    for (rows, inputs), seed in zip(redraw_shapes(missing, batch), seeds.tolist(), strict=True):
+        if len(points) < rows:
+            points = unit_sample(max(rows, _POINTS_AT_ONCE), points.shape[1], "sobol", np.random.default_rng([seed, 1]))
+        yield RedrawTask(inputs, points[:rows], seed)
+        points = points[rows:]
+
+
 def redraw(evaluate: Evaluate, marginals: Marginals, fit: PilotFit, task: RedrawTask) -> RedrawOutcome:
     """Draw rows, keep those with values, and draw each of the task's inputs anew in each."""
     rng, d, inputs, outputs = np.random.default_rng(task.seed), len(marginals), task.inputs, fit.outputs
-    points, sums = unit_sample(task.rows, d + len(inputs), "sobol", rng), RedrawSums.empty(len(inputs), len(outputs))
+    points, sums = task.points, RedrawSums.empty(len(inputs), len(outputs))
     x = marginals.ppf(points[:, :d]) if task.outlying is None else task.outlying
     y, extremes = evaluate(x, outputs), no_extremes(len(outputs))
     if not (usable := np.isfinite(y).all(axis=1)).any():
-        return RedrawOutcome(sums, extremes, task.rows)
+        return RedrawOutcome(sums, extremes, len(points))
     x, y, other = x[usable], np.ascontiguousarray(y[usable]), x[usable]
-    other[:, inputs] = marginals.ppf(points[usable, d:], inputs)
+    other[:, inputs] = marginals.ppf(points[usable][:, d + inputs], inputs)
     rows = np.where(inputs[:, None, None] == np.arange(d), other, x).reshape(-1, d)
     moved = np.ascontiguousarray(evaluate(rows, outputs))
     first_try = np.isfinite(moved).all(axis=1)
-    evaluations = task.rows + len(rows)
+    evaluations = len(points) + len(rows)
 
     failed, tries, spent = np.flatnonzero(~first_try), 1, 0
     while len(failed) and task.outlying is None and spent < max(_TRIES[0] / fit.success, _TRIES[1]):

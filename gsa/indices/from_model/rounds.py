@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from gsa.indices.from_model.main_effects import curve_grid, main_effects
 from gsa.indices.from_model.model_function import Marginals, ModelFunction
 from gsa.indices.from_model.pilot import Rows, base_draws, groups_by_rows, linear_copies
 from gsa.indices.from_model.pilot_fit import PilotFit
-from gsa.indices.from_model.redraws import RedrawOutcome, RedrawSums, RedrawTask, redraw
+from gsa.indices.from_model.redraws import RedrawOutcome, RedrawSums, RedrawTask, redraw, redraw_shapes, redraw_tasks
 from gsa.indices.from_model.scale_choice import ScaleChoice
 from gsa.indices.from_model.snapshots import Snapshots, Store
 from gsa.scales import MOST_KURTOSIS, ROWS_A_KURTOSIS, Logs, Ranks
@@ -24,7 +25,7 @@ from redform_core import parallel
 
 _BATCHES_TO_FIND_POLES = 64
 _FIRST_BASE, _FIRST_REDRAWS = (256, 4096), (16, 256)  # the least and the most rows of a first round
-_LEAST_GROWTH = 1.2
+_EXCESS, _LEAST_GROWTH = 1.1, 1.2
 _QUICK_BASE, _QUICK_REDRAWS = 16_384, 4096  # a round may take four times the rows up to these, and twice beyond
 _FRESH_ROWS = 2048
 _MOST_BASE_VALUES = 2**22  # of outputs, held at once
@@ -93,16 +94,7 @@ def measure(
 
 def _grown(rows: Floats | float, needed: Floats | float, quick: int) -> Floats:
     """A little more than `needed`, within limits: a forecast from few rows is rough."""
-    return np.clip(1.1 * needed, _LEAST_GROWTH * rows, np.where(rows < 0.9 * quick, 4, 2) * rows)
-
-
-def _redraw_shapes(missing: Floats, batch: int) -> Iterator[tuple[int, Integers]]:
-    """The rows and inputs of each task: about a batch of evaluations, and all inputs that lack rows, if they fit."""
-    while len(inputs := np.flatnonzero(missing > 0)):
-        rows = 2 ** int(np.log2(max(min(batch / len(inputs), 2 * missing.max()), 16)))
-        for part in parallel.slices(len(inputs), max(batch // rows, 8)):
-            yield rows, inputs[part]
-        missing = missing - rows
+    return np.clip(_EXCESS * needed, _LEAST_GROWTH * rows, np.where(rows < 0.9 * quick, 4, 2) * rows)
 
 
 class _OutputGroup:
@@ -136,6 +128,7 @@ class _OutputGroup:
         self.group_bounds = np.full((d, 2 * len(outputs)), np.inf)
         self.scales = ScaleChoice(len(outputs), _BATCHES_TO_FIND_POLES * function.batch)
         self.outputs, self.rounds = outputs, 0  # the outputs that are left, and the rounds that are finished
+        self.has_divided = False  # its bins
         # The round under way: what it began with, and how far it has come.
         self.is_under_way, self.planned, self.missing, self.seeds = False, 0, np.zeros(d), np.zeros(0, np.int64)
         self.piece_rows = self.pairs_left = self.tasks_done = 0
@@ -143,10 +136,11 @@ class _OutputGroup:
     @property
     def parts(self) -> dict[str, object]:
         """All that changes from round to round."""
-        return {"group": self} | {name: getattr(self, name) for name in ("base", "redraws", "outlying", "scales")}
+        own = {name: getattr(self, name) for name in ("base", "redraws", "outlying", "scales")}
+        return {"group": self, "bins": self.base.bins} | own
 
     def advance(self) -> None:
-        """Run a round, record the outputs that meet the tolerance, and plan the next."""
+        """Run a round."""
         self.fit = self.fit.keep(np.isin(self.fit.outputs, self.outputs))
         if not self.is_under_way:
             self._begin_round()
@@ -157,25 +151,39 @@ class _OutputGroup:
             self._count(evaluations)
         self.rounds, self.is_under_way = self.rounds + 1, False
 
-        intervals = Intervals.of(self.fit, self.base, self.redraws, self.outlying, self.group_bounds)
+        if self.has_divided and self.base.bins.missing_rows and self._is_late():
+            self.outputs = self.outputs[:0]  # what was recorded with the wider bins stands
+        else:
+            self._conclude(Intervals.of(self.fit, self.base, self.redraws, self.outlying, self.group_bounds))
+
+    def _conclude(self, intervals: Intervals) -> None:
+        """Record the outputs that meet the tolerance, and plan the next round for the others."""
         in_levels, count = self.scales.in_levels(intervals) & (not self.logged), len(self.fit.outputs)
         if last := self._is_late():
             in_levels &= ~self.scales.better_in_ranks(intervals)
         columns, unproven = np.arange(count) + count * ~in_levels, in_levels & self.scales.unproven(intervals)
-        left = ((intervals.margins[columns] > self.goal.tolerance) | unproven) & (not last)
-        self._record(intervals, columns[~left])
+        need_draws = (intervals.need_draws(self.goal.tolerance)[columns] | unproven) & (not last)
+        need_bins = intervals.need_bins(self.goal.tolerance)[columns] & (not last)
+        left = need_draws | need_bins
+        divide = bool(need_bins.any()) and self.base.bins.can_divide(2 * left.sum(), bool(need_draws.any()))
+        left &= divide or need_draws.any()  # past the most bins, an output keeps its wider interval
+        self._record(intervals, columns[~left | divide])
         if left.any():
             self._plan(intervals, np.isin(np.arange(2 * count), columns[left]), bool(unproven.any()))
             self.group_bounds = self.group_bounds[:, np.tile(left, 2)]
             for part in self.base, self.redraws, self.outlying, self.scales:
                 part.keep(left)
-        self.outputs = self.outputs[left]
+        if divide:
+            self.base.bins.divide()
+        self.outputs, self.has_divided = self.outputs[left], self.has_divided or divide
 
     def _plan(self, intervals: Intervals, columns: Mask, unproven: bool) -> None:
         """Set the rows wanted by the end of the next round. If no interval asks for any, it has base draws."""
         base, redraws = intervals.rows_needed(columns, self.goal.tolerance)
         base = max(base, ROWS_A_KURTOSIS * MOST_KURTOSIS * unproven)
         has, more = self.redraws.rows, redraws > self.redraws.rows
+        if unproven and not more.any():
+            base = max(base, (self.base.usable + self.scales.missing_draws * self.fit.success) / _EXCESS)
         self.redraws_wanted = np.where(more, np.maximum(_grown(has, redraws, _QUICK_REDRAWS), _FIRST_REDRAWS[0]), has)
         self.base_wanted = self.base.usable
         if base > self.base.usable or not more.any():
@@ -183,12 +191,14 @@ class _OutputGroup:
 
     def _begin_round(self) -> None:
         """Base draws come in pairs of independent pieces: one piece for each half of `BaseSums`."""
-        rows = (self.base_wanted - self.base.usable) / self.fit.success
+        rows = (
+            max(self.base_wanted - self.base.usable, self.has_divided * self.base.bins.missing_rows) / self.fit.success
+        )
         most = max(min(8 * self.function.batch, _MOST_BASE_VALUES // len(self.outputs)), 64)
         self.pairs_left = math.ceil(rows / (2 * most))
         self.piece_rows = math.ceil(rows / (2 * max(self.pairs_left, 1)))
         self.missing = np.ceil((self.redraws_wanted - self.redraws.rows) / self.fit.success)
-        shapes = list(_redraw_shapes(self.missing, self.function.batch))
+        shapes = list(redraw_shapes(self.missing, self.function.batch))
         self.seeds, self.tasks_done, self.is_under_way = self.rng.integers(2**62, size=len(shapes)), 0, True
         self.planned = self.found.evaluations + int(rows) + sum(count * (1 + len(inputs)) for count, inputs in shapes)
 
@@ -215,16 +225,19 @@ class _OutputGroup:
     def _redraw_outlying(self, x: Floats) -> None:
         inputs = np.arange(x.shape[1])
         parts = (x[rows] for rows in parallel.slices(len(x), max(self.function.batch // (2 * len(inputs)), 1)))
-        tasks = [RedrawTask(len(part), inputs, int(self.rng.integers(2**62)), part) for part in parts]
+        tasks = (
+            RedrawTask(inputs, self.rng.random((len(part), 2 * len(inputs))), int(self.rng.integers(2**62)), part)
+            for part in parts
+        )
         for done in self._run(tasks):
             self.outlying.add(inputs, done.sums)
             self._count(done.evaluations)
 
     def _redraw(self) -> None:
-        shapes = zip(_redraw_shapes(self.missing, self.function.batch), self.seeds.tolist(), strict=True)
-        tasks = [RedrawTask(*shape, seed) for shape, seed in shapes][self.tasks_done :]
-        for task, done in zip(tasks, () if self._is_late() else self._run(tasks), strict=False):
-            self.redraws.add(task.inputs, done.sums)
+        shapes = islice(redraw_shapes(self.missing, self.function.batch), self.tasks_done, None)
+        tasks = islice(redraw_tasks(self.missing, self.function.batch, self.seeds), self.tasks_done, None)
+        for (_, inputs), done in zip(shapes, () if self._is_late() else self._run(tasks), strict=False):
+            self.redraws.add(inputs, done.sums)
             self.scales.see(done.extremes, done.evaluations)
             self._count(done.evaluations)
             self.tasks_done += 1
@@ -232,7 +245,7 @@ class _OutputGroup:
             if self._is_late():
                 return
 
-    def _run(self, tasks: list[RedrawTask]) -> Iterator[RedrawOutcome]:
+    def _run(self, tasks: Iterable[RedrawTask]) -> Iterator[RedrawOutcome]:
         return self.function.run(partial(redraw, self.function.evaluate, self.marginals, self.fit), tasks)
 
     def _record(self, intervals: Intervals, columns: Integers) -> None:
@@ -248,7 +261,7 @@ class _OutputGroup:
         levels[:, 1], levels[:, 2] = levels[:, 1] * (1 - beyond), levels[:, 2] + (1 - levels[:, 2]) * beyond
         found.in_levels[:, :, outputs] = levels
         noise = (estimates.noise * estimates.variance)[columns]
-        curves = main_effects(self.base, self.fit, self.marginals, columns, noise, found.grid, self.goal.smoothing)
+        curves = main_effects(self.base.bins, self.fit, self.marginals, columns, noise, found.grid, self.goal.smoothing)
         found.curves[:, outputs] = curves * (both[1, 0, columns, :, None] + both[0, 0, columns, :, None] > 0)
 
     def _count(self, evaluations: int) -> None:

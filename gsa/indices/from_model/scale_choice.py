@@ -31,6 +31,11 @@ class ScaleChoice:
     def keep(self, outputs: Mask) -> None:
         self._extremes = self._extremes[:, outputs]
 
+    @property
+    def missing_draws(self) -> int:
+        """Once one output has shown a pole: how many more draws it takes to find it in the others."""
+        return max(self._draws_to_find_poles - self._draws, 0) * self._found_pole
+
     def in_levels(self, intervals: Intervals) -> Mask:
         count = self._extremes.shape[1]
         poles = tails.has_pole(self._extremes, self._draws)
@@ -51,7 +56,7 @@ class ScaleChoice:
         An output that depends on a single input is assumed to have shown its whole range already.
         """
         count = self._extremes.shape[1]
-        exposed = self._found_pole and self._draws < self._draws_to_find_poles
+        exposed = self.missing_draws > 0
         several = np.count_nonzero(intervals.total[0, :, :count], axis=0) > 1
         return few_draws_carry_variance(intervals.estimates.kurtosis[:count], intervals.base_rows) | (exposed & several)
 

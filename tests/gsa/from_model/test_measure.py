@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gsa.indices.from_model import Goal, Marginals, ModelFunction, Rows, extend_pilot, measure
+from gsa.indices.from_model import Goal, Marginals, ModelFunction, Rows, bins, extend_pilot, measure, rounds, snapshots
 from gsa.scales import Ranks
 
 UNIT, NORMAL = stats.uniform(), stats.norm()
 
 
-def measured(f, distributions, *, tolerance=0.02, seconds=600, batch=512, seed=0, logged=False, smoothing="gml"):
+def measured(
+    f, distributions, *, tolerance=0.02, seconds=600, batch=512, seed=0, logged=False, smoothing="gml", store=None
+):
     """`f` takes the inputs' columns, and gives one output or a list of them."""
 
     def evaluate(x, outputs):
@@ -25,7 +27,7 @@ def measured(f, distributions, *, tolerance=0.02, seconds=600, batch=512, seed=0
     function, deadline = ModelFunction(evaluate, batch, np.zeros(count)), time.monotonic() + seconds
     pilot = extend_pilot(function, marginals, first, int(max(0.4 / tolerance**2, 1000)), deadline, rng, quiet)
     goal = Goal(tolerance, deadline, np.full(count, logged), smoothing)
-    return measure(function, marginals, pilot, np.arange(count), goal, rng, quiet)
+    return measure(function, marginals, pilot, np.arange(count), goal, rng, quiet, store)
 
 
 def quiet(*_):
@@ -157,6 +159,59 @@ def test_main_effects_lie_within_their_bands(smoothing):
     effects, errors = found.curves[:, 0]
     assert np.all(np.abs(effects - truth) < 4 * errors + 0.2) and errors.max() < 0.3
     assert found.curves[:, 1] == pytest.approx(np.array([-2 * effects, 2 * errors]), rel=1e-4)
+
+
+CUTS = np.linspace(0.11, 0.87, 7)
+SHARP = {
+    "jump": lambda a, cut: 1.0 * (a > cut),
+    "bump": lambda a, cut: 0.6 * np.exp(-(((a - cut) / 0.02) ** 2)),
+    "spike": lambda a, cut: 0.7 * (abs(a - cut) < 0.002),
+}
+
+
+def with_sharp_effects(shape, **settings):
+    """The measurement, and the first input's true share at each cut."""
+    variances = np.array([SHARP[shape](np.linspace(0, 1, 200_001), cut).var() for cut in CUTS])
+    found = measured(lambda a, b: [SHARP[shape](a, cut) + 0.5 * b for cut in CUTS], [UNIT] * 2, **settings)
+    return found, variances / (variances + 0.25 / 12)
+
+
+@pytest.mark.parametrize("shape", SHARP)
+@pytest.mark.parametrize("batch", [64, 512], ids=["from 32 bins", "from 128 bins"])
+def test_a_sharp_main_effect_is_resolved(shape, batch):
+    found, true = with_sharp_effects(shape, batch=batch)
+    estimate, lower, upper = found.in_levels[0, :, :, 0]
+    assert set(found.scale) == {"level"}
+    assert np.abs(estimate - true).max() < 0.008
+    assert ((lower <= true) & (true <= upper) & (upper - estimate <= 0.02)).all()
+
+
+@pytest.mark.parametrize("cause", ["no time", "no memory", "no time for the narrower bins"])
+def test_the_interval_allows_for_a_jump_that_is_not_resolved(cause, monkeypatch):
+    if cause == "no memory":
+        monkeypatch.setattr(bins, "_MOST_BINS", 32)
+    if cause == "no time for the narrower bins":
+        monkeypatch.setattr(rounds._OutputGroup, "_is_late", lambda group: group.has_divided)
+    monkeypatch.setattr(bins, "_FIRST_CELLS", 0)
+    found, true = with_sharp_effects("jump", seconds=0 if cause == "no time" else 600)
+    estimate, lower, upper = found.in_levels[0, :, :, 0]
+    assert (true - estimate).max() > 0.02
+    assert ((lower <= true) & (true <= upper) & (upper - lower < 0.2)).all()
+
+
+def test_a_run_resumes_with_the_same_bits_after_its_bins_were_divided(monkeypatch):
+    class Kept(list):
+        def get(self, _):
+            return self[-1] if self else None
+
+        def put(self, _, tree):
+            self.append(tree.copy(deep=True))
+
+    monkeypatch.setattr(snapshots, "SECONDS", 0)
+    whole, _ = with_sharp_effects("jump", store=(kept := Kept()))
+    divided = [tree for tree in kept if tree["bins0.counts"].shape[2] > 128]
+    resumed, _ = with_sharp_effects("jump", store=Kept(divided[:1]))
+    assert divided and np.array_equal(whole.indices, resumed.indices) and np.array_equal(whole.curves, resumed.curves)
 
 
 def test_without_time_there_is_one_round_with_honest_intervals():
