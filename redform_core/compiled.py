@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+import llvmlite.binding as llvm
 from numba import typeof
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -23,7 +24,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     A kernel that calls another holds it inline. A call would go to one copy in the run that compiles and to another
     in a run that loads the cache, and the two may round differently.
     """
-    compiled: Any = _Kernel(function, targetoptions=_OPTIONS | {"nogil": True})
+    compiled: Any = _Kernel(function, targetoptions=_OPTIONS | {"nogil": True}, pipeline_class=_CompilerForCalls)
     with suppress(RuntimeError, OSError):  # with no writable folder, each process compiles for itself
         compiled._cache = SourceKeyedCache(function)
     return compiled
@@ -42,6 +43,13 @@ class _Kernel(CPUDispatcher):
         return CPUDispatcher(self.py_func, targetoptions=options, pipeline_class=CompilerForInlining)
 
 
+class _CompilerForCalls(Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Code(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
 class CompilerForInlining(Compiler):
     """Stops at LLVM's intermediate code, which numba would optimise and assemble anew at each depth of calls."""
 
@@ -54,7 +62,25 @@ class CompilerForInlining(Compiler):
         return compiled._replace(entry_point=key)
 
 
-class _IntermediateCode(JITCodeLibrary):
+class _Code(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Only tidy each function, since the passes over the whole module optimise it once its callees are inline.
+
+        The wrapper that unpacks Python's arguments is long and takes no time to run, so it is not optimised further.
+        """
+        module.data_layout, builder = self._codegen._data_layout, self._codegen._pass_builder()
+        for function in (each for each in module.functions if not each.is_declaration):
+            passes = llvm.create_new_function_pass_manager()
+            passes.add_sroa_pass()
+            passes.add_simplify_cfg_pass()
+            passes.add_refprune_pass()
+            passes.run(function, builder)
+            if function.name.startswith("_ZN7cpython"):
+                function.add_function_attribute("noinline")
+                function.add_function_attribute("optnone")
+
+
+class _IntermediateCode(_Code):
     def _optimize_final_module(self) -> None:
         pass
 
