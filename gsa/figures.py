@@ -5,6 +5,7 @@ What each one shows, and its arguments, are those of the function of the same na
 
 import inspect
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -106,10 +107,12 @@ def save_figures(
     progress: Progress | None = None,
     *,
     brief: bool = False,
+    executor: Executor | None = None,
 ) -> list[str]:
     """Write the figures under figures/, delete those of an earlier run, and return the files' names.
 
     The three leading outputs, and the first three filters of each kind, get a figure of their own; if `brief`, one.
+    An `executor` with processes draws several at once. Matplotlib cannot draw on threads.
     """
     caps = figure_contents.BRIEF if brief else figure_contents.FULL
-    return save_groups(figure_contents.result_figures(result, caps), folder, formats, progress)
+    return save_groups(figure_contents.result_figures(result, caps), folder, formats, progress, executor=executor)

@@ -1,8 +1,5 @@
 """The `redform` command. Each subcommand has a module, which imports the numerical packages only when it runs."""
 
-import atexit
-import gc
-import os
 import sys
 from typing import Annotated
 
@@ -21,13 +18,12 @@ from redform.cli.optimize import SETTINGS as OPTIMIZE_SETTINGS
 from redform.cli.optimize import optimize
 from redform.cli.run import SETTINGS, run
 from redform.cli.solve import solve
+from redform.cli.startup import own_process
 from redform.cli.streams import make_tolerant
 from redform.cli.table import table
 from redform.cli.terminal import console, errors
 from redform_core import __version__
 from redform_core.errors import InputError
-
-_INTERRUPTED = 130
 
 app = typer.Typer(
     help="Which parameters drive a DSGE model's reduced form, and how.",
@@ -70,16 +66,7 @@ def main() -> None:
 
 
 def start() -> None:
-    """`main`, with the streams and the garbage collector set for a process of its own, which mostly imports."""
+    """`main`, in a process of its own."""
     make_tolerant()
-    if "xarray" not in sys.modules and not any(word.startswith(("--scheduler", "--functions")) for word in sys.argv):
-        # xarray imports Dask wherever that is installed, which takes a tenth of a small run.
-        sys.modules.update(dict.fromkeys({"dask", "distributed"} - sys.modules.keys()))  # type: ignore[arg-type]
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)  # spares a last pass over every object
-    try:
+    with own_process():
         main()
-    except SystemExit as exit:
-        if exit.code == _INTERRUPTED:  # all is tidied up by now, and Python would wait for the threads' tasks
-            os._exit(_INTERRUPTED)
-        raise

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rich.columns import Columns
 
 from redform.cli import earlier
+from redform.cli.forking import forked_executor
 from redform.cli.terminal import console, heading
 from redform_core import saved_maps
 from redform_core.errors import InputError
@@ -134,11 +135,13 @@ def _write(
         with top.record(saved_maps.REPORT) as path:
             report.write_report([main, *(result for result in results if result is not main)], path, estimate=estimate)
     earlier.keep_only(top.path, {folder.path for folder in folders} - {top.path})
-    for result, chosen, folder in zip(results, options, folders, strict=True):
-        if chosen.figure_formats:
-            from gsa.figures import save_figures  # only here, as Matplotlib is slow to import
+    if any(chosen.figure_formats for chosen in options):
+        from gsa.figures import save_figures  # only here, as Matplotlib is slow to import
 
-            save_figures(result, folder, chosen.figure_formats, progress=progress, brief=result is not main)
+        with forked_executor() as executor:
+            for result, chosen, folder in zip(results, options, folders, strict=True):
+                if formats := chosen.figure_formats:
+                    save_figures(result, folder, formats, progress, brief=result is not main, executor=executor)
 
 
 def point_to(out: Path) -> None:

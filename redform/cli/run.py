@@ -21,6 +21,7 @@ from redform.cli.model_options import (
     set_flags,
 )
 from redform.cli.optimize import check_folders, show_optima, write_optima
+from redform.cli.startup import import_sobol_alone
 from redform.cli.terminal import console, heading, progress_bars
 from redform_core.errors import InputError
 
@@ -46,6 +47,7 @@ def run(
     file, overrides = model_and_overrides(words, SensitivityOptions)
     solve = command_line("solve", file, define, functions, recompute, *set_flags(overrides))
 
+    import_sobol_alone()
     from gsa.reduced_form import checkpoints
     from gsa.reduced_form.file_commands import CHECKPOINTS, run_file
     from gsa.reduced_form.planning import plan

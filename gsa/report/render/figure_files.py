@@ -1,10 +1,13 @@
 """Write figures as files, without pyplot or a display."""
 
+import io
 import posixpath
 import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from functools import partial
 from typing import Any
 
 from matplotlib import style
@@ -12,6 +15,7 @@ from matplotlib import style
 from gsa.report.elements import ChartGroup
 from gsa.report.render.figure_layout import STYLE, PanelGrid
 from gsa.report.render.labels import MISSING_GLYPH
+from redform_core import parallel
 from redform_core.errors import require_known
 from redform_core.parallel import Progress
 from redform_core.storage import OutputFolder
@@ -33,28 +37,38 @@ def save_groups(
     progress: Progress | None = None,
     subfolder: str = "figures",
     prune: bool = True,
+    executor: Executor | None = None,
 ) -> list[str]:
     """Write a figure for each group, and return the files' names. If `prune`, delete those of an earlier run.
 
-    Their style does not depend on the caller's Matplotlib settings.
+    Their style does not depend on the caller's Matplotlib settings. An `executor` must have processes, not threads.
     """
     require_known(formats, FORMATS, "format of figures")
     stems = [posixpath.join(subfolder, stem) for stem in file_stems(group.name for group in groups)]
     folder.check(*(f"{stem}.{suffix}" for stem in stems for suffix in formats))
-    written = []
-    with style.context(STYLE, after_reset=True), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", MISSING_GLYPH)
-        for done, (group, stem) in enumerate(zip(groups, stems, strict=True), 1):
-            figure = (PanelGrid.of(group) if isinstance(group, ChartGroup) else group).figure()
-            for suffix in dict.fromkeys(formats):
-                written.append(f"{stem}.{suffix}")
-                with folder.write(written[-1]) as path:
-                    figure.savefig(path, format=suffix, **_SAVE_OPTIONS[suffix])
-            if progress:
-                progress("Drawing figures", done, len(groups))
+    written, suffixes = [], list(dict.fromkeys(formats))
+    render = partial(_rendered, suffixes)
+    figures = map(render, groups) if executor is None else parallel.run(render, groups, executor)
+    for done, (stem, files) in enumerate(zip(stems, figures, strict=True), 1):
+        for suffix, content in zip(suffixes, files, strict=True):
+            written.append(f"{stem}.{suffix}")
+            with folder.write(written[-1]) as path:
+                path.write_bytes(content)
+        if progress:
+            progress("Drawing figures", done, len(groups))
     if prune:  # the folder itself may hold what other commands wrote
         folder.prune(subfolder, "*" if subfolder else "*.png")
     return written
+
+
+def _rendered(suffixes: Sequence[str], group: ChartGroup | PanelGrid) -> list[bytes]:
+    files = [io.BytesIO() for _ in suffixes]
+    with style.context(STYLE, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
+        figure = (PanelGrid.of(group) if isinstance(group, ChartGroup) else group).figure()
+        for suffix, file in zip(suffixes, files, strict=True):
+            figure.savefig(file, format=suffix, **_SAVE_OPTIONS[suffix])
+    return [file.getvalue() for file in files]
 
 
 def file_stems(names: Iterable[str]) -> list[str]:
