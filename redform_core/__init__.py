@@ -4,4 +4,4 @@
 `errors` check what a user asks for.
 """
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
