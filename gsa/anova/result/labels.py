@@ -54,10 +54,7 @@ def _stack(indices: list[Indices], name: str, sources: Integers) -> Floats:
     """One field for all outputs. Pairs that are all zero are not written, and so take no memory."""
     if name != "pair":
         return np.array([getattr(each, name) for each in indices])[sources]
-    shape, shared = (len(sources), *indices[-1].pair.shape), indices[0].pair
-    if all(each.pair is shared for each in indices[:-1]) and not shared.any():  # as in an additive fit
-        return np.broadcast_to(np.where(sources < 0, np.nan, 0)[:, None, None, None], shape)
-    out = np.zeros(shape)
+    out = np.zeros((len(sources), *indices[-1].pair.shape))
     for j, k in enumerate(sources):
         if indices[k].pair[-1].any():
             out[j] = indices[k].pair
