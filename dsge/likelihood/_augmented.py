@@ -13,7 +13,7 @@ is updated from period to period. `_update.py` has the rest of the notation.
 import numpy as np
 
 from dsge.likelihood._update import LARGEST, MAX_CANCELLATION, PRECISION, VARIANCE, condition, step_mean
-from dsge.simd.covariances import add, pattern_of, row_product, sandwich, shock_noise, stationary, times
+from dsge.simd.covariances import add, pattern_of, sandwich, shock_noise, stationary, times, times_vector
 from dsge.simd.elimination import eliminate
 from dsge.simd.matrices import load, padded, store
 from dsge.simd.matrix_type import Matrix, zeros
@@ -112,8 +112,7 @@ def _slope(turned: Matrix, weighted: Matrix) -> Matrix:
     for t in range(len(weighted) - 1, -1, -1):
         for k in range(states + observed):
             slopes[1, k] = slopes[0, k] if k < states else weighted[t, k - states]
-        for k in range(states):
-            slopes[0, k] = row_product(turned, pattern, k, slopes, 1)
+        times_vector(turned, pattern, slopes, 1, 0)
     return slopes
 
 

@@ -7,7 +7,7 @@ prediction error moves row i of z by gain[i, j]. That is the first columns of S 
 
 import numpy as np
 
-from dsge.simd.covariances import Pattern, row_product
+from dsge.simd.covariances import Pattern, times_vector
 from dsge.simd.matrix_type import Matrix
 from dsge.simd.vector_type import SimdFloat, in_place, log, repeat, where
 
@@ -58,8 +58,9 @@ def step_mean(
     z[0] is the updated mean, z[1] the predicted one, z[2] the states alone, and z[3] each error over its variance.
     """
     rows = len(transition)
+    times_vector(transition, pattern, z, 2, 1)
     for i in range(rows):
-        z[0, i] = z[1, i] = row_product(transition, pattern, i, z, 2)
+        z[0, i] = z[1, i]
     squares = repeat(0.0)
     for j in range(data.shape[1]):
         if not np.isnan(data[t, j]):

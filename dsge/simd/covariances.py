@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from dsge.simd.matrices import BLOCK, load, padded, store
+from dsge.simd.matrices import BLOCK, load, padded, store, whole_blocks
 from dsge.simd.matrix_type import Matrix, empty, zeros
-from dsge.simd.vector_type import WIDTH, SimdFloat, any_nonzero, in_place, inlined, inner, repeat, where
+from dsge.simd.vector_type import WIDTH, any_nonzero, fabs, in_place, inlined, inner, repeat, where
 from redform_core.compiled import kernel
 
 Pattern = np.ndarray
-"""By row: the number of entries that are not zero, and then their columns."""
+"""By pair of rows: the number of columns that are not zero, and then those columns. An odd last row is its own pair."""
 
 _MAX_DOUBLINGS = 40
 _NEGLIGIBLE = 1e-14  # of a variance
@@ -17,72 +17,71 @@ _NEGLIGIBLE = 1e-14  # of a variance
 @inner
 def pattern_of(matrix: Matrix, columns: int) -> Pattern:
     """Much of a DSGE model's T is zero. Skipping the zeros changes no bits, as the other terms keep their order."""
-    pattern = np.empty((matrix.shape[0], columns + 1), np.uint32)
-    for i in range(matrix.shape[0]):
-        count = 0
+    pattern = np.empty(((len(matrix) + 1) // 2, columns + 1), np.uint32)
+    for pair in range(len(pattern)):
+        count, upper, lower = 0, 2 * pair, min(2 * pair + 1, len(matrix) - 1)
         for j in range(columns):
-            if any_nonzero(matrix[i, j]):
-                count += 1
-                pattern[i, count] = j
-        pattern[i, 0] = count
+            pattern[pair, count + 1] = j
+            count += any_nonzero(fabs(matrix[upper, j]) + fabs(matrix[lower, j]))
+        pattern[pair, 0] = count
     return pattern
 
 
-@inlined
-def _four_sums(left: Matrix, pattern: Pattern, i: int, right: Matrix, j: int) -> tuple[SimdFloat, ...]:
-    """left[i] @ right[:, j : j + 4]. The four stay in registers and hide each other's latency."""
-    a = b = c = d = repeat(0.0)
-    for position in range(pattern[i, 0]):
-        k = pattern[i, position + 1]
-        factor = left[i, k]
-        a += factor * right[k, j]
-        b += factor * right[k, j + 1]
-        c += factor * right[k, j + 2]
-        d += factor * right[k, j + 3]
-    return a, b, c, d
+@in_place
+def _multiply(left: Matrix, pattern: Pattern, right: Matrix, out: Matrix, triangle: bool) -> None:
+    """out = left @ right, in whole blocks of columns; or only as much of it as covers the lower `triangle`.
+
+    Eight sums stay in registers, where they share their loads and hide each other's latency.
+    """
+    for j in range(0, right.shape[1], BLOCK):
+        for pair in range(j // 2 if triangle else 0, len(pattern)):
+            upper, lower = 2 * pair, min(2 * pair + 1, len(left) - 1)
+            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = repeat(0.0)
+            for position in range(pattern[pair, 0]):
+                k = pattern[pair, position + 1]
+                a, b = left[upper, k], left[lower, k]
+                x0, x1, x2, x3 = right[k, j], right[k, j + 1], right[k, j + 2], right[k, j + 3]
+                a0, a1, a2, a3 = a0 + a * x0, a1 + a * x1, a2 + a * x2, a3 + a * x3
+                b0, b1, b2, b3 = b0 + b * x0, b1 + b * x1, b2 + b * x2, b3 + b * x3
+            out[upper, j], out[upper, j + 1], out[upper, j + 2], out[upper, j + 3] = a0, a1, a2, a3
+            out[lower, j], out[lower, j + 1], out[lower, j + 2], out[lower, j + 3] = b0, b1, b2, b3
 
 
 @inner
 def times(left: Matrix, pattern: Pattern, right: Matrix) -> Matrix:
     """left @ right, for a `padded` right."""
     out = empty(len(left), right.shape[1])
-    for j in range(0, right.shape[1], BLOCK):
-        for i in range(len(left)):
-            out[i, j], out[i, j + 1], out[i, j + 2], out[i, j + 3] = _four_sums(left, pattern, i, right, j)
+    _multiply(left, pattern, right, out, False)
     return out
 
 
 @inlined
-def row_product(left: Matrix, pattern: Pattern, row: int, right: Matrix, other: int) -> SimdFloat:
-    """left[row] @ right[other]."""
-    total, columns = repeat(0.0), pattern.shape[1] - 1
-    if 2 * pattern[row, 0] > columns:  # the zeros cost less than the indices
-        for k in range(columns):
-            total += left[row, k] * right[other, k]
-        return total
-    for position in range(pattern[row, 0]):
-        k = pattern[row, position + 1]
-        total += left[row, k] * right[other, k]
-    return total
+def times_vector(left: Matrix, pattern: Pattern, vectors: Matrix, source: int, target: int) -> None:
+    """vectors[target] = left @ vectors[source]."""
+    for pair in range(len(pattern)):
+        upper, lower = 2 * pair, min(2 * pair + 1, len(left) - 1)
+        a = b = repeat(0.0)
+        for position in range(pattern[pair, 0]):
+            k = pattern[pair, position + 1]
+            a, b = a + left[upper, k] * vectors[source, k], b + left[lower, k] * vectors[source, k]
+        vectors[target, upper], vectors[target, lower] = a, b
 
 
 @inner
 def sandwich(left: Matrix, pattern: Pattern, source: Matrix, size: int) -> Matrix:
     """The lower triangle of left @ S @ left', where S is the last `size` rows and columns of `source`."""
     rows, skip = len(left), len(source) - size
-    middle, half, out = zeros(size, BLOCK), empty(size + BLOCK, rows + BLOCK), empty(rows, rows + BLOCK)
-    for k in range(size):
-        for i in range(rows, rows + BLOCK):
-            half[k, i] = repeat(0.0)
+    middle, half, turned = zeros(size, BLOCK), empty(rows, BLOCK), empty(size, whole_blocks(rows))
     for j in range(0, size, BLOCK):
-        for k in range(size):
-            for column in range(j, min(j + BLOCK, size)):
+        for column in range(j, min(j + BLOCK, size)):
+            for k in range(size):
                 middle[k, column - j] = source[skip + max(k, column), skip + min(k, column)]
-        for i in range(rows):
-            half[j, i], half[j + 1, i], half[j + 2, i], half[j + 3, i] = _four_sums(left, pattern, i, middle, 0)
-    for j in range(0, rows, BLOCK):
-        for i in range(j, rows):
-            out[i, j], out[i, j + 1], out[i, j + 2], out[i, j + 3] = _four_sums(left, pattern, i, half, j)
+        _multiply(left, pattern, middle, half, False)
+        for column in range(j, min(j + BLOCK, size)):
+            for i in range(turned.shape[1]):
+                turned[column, i] = half[min(i, rows - 1), column - j]
+    out = empty(rows, turned.shape[1])
+    _multiply(left, pattern, turned, out, True)
     return out
 
 

@@ -15,7 +15,7 @@ from dsge.simd.vector_type import (
     where,
 )
 
-_THRESHOLD = 4.0  # how much larger a pivot must be to repay a swap, which costs a pass for each lane that differs
+_THRESHOLD = 10.0  # how much larger a pivot must be to repay a swap, which costs a pass for each lane that differs
 
 
 @in_place
@@ -30,8 +30,12 @@ def eliminate(system: Matrix, n: int) -> SimdFloat:
     for start in range(0, n, columns):
         stop = min(start + columns, n)
         _factor_panel(system, start, stop)
-        for row in range(start + 1, stop):
-            add_product(system, system, system, (row, row + 1), (start, row), (stop, width))
+        for row in range(start + 1, stop, 2):
+            add_product(system, system, system, (row, min(row + 2, stop)), (start, row), (stop, width))
+            if row + 1 < stop:
+                factor = system[row + 1, row]
+                for column in range(stop, width):
+                    system[row + 1, column] += factor * system[row, column]
         add_in_pieces(system, system, system, (stop, len(system)), (start, stop), stop)
     for k in range(n):
         for later in range(k + 1, n):
@@ -40,11 +44,14 @@ def eliminate(system: Matrix, n: int) -> SimdFloat:
         growth = larger(growth, 1.0) + 0.0 * system[k, k]  # NaN if the pivot is zero
     for stop in range(n, 0, -PANEL):
         start = max(stop - PANEL, 0)
-        for k in range(stop - 1, start - 1, -1):
-            add_product(system, system, system, (k, k + 1), (k + 1, stop), (n, width))
-            reciprocal = system[k, k]
+        for lower in range(stop - 1, start - 1, -2):
+            upper = max(lower - 1, start)
+            add_product(system, system, system, (upper, lower + 1), (lower + 1, stop), (n, width))
+            above, factor, below = system[upper, upper], system[upper, lower], system[lower, lower]
             for column in range(n, width):
-                system[k, column] *= reciprocal
+                solved = system[lower, column] * below
+                system[upper, column] = (system[upper, column] + factor * solved) * above
+                system[lower, column] = solved  # last, as the two may be one row
         add_in_pieces(system, system, system, (0, start), (start, stop), n)
     return growth
 

@@ -4,6 +4,7 @@ A multiplier that is zero in every lane is skipped, which is all that sparse and
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from dsge.simd.matrix_type import Matrix, empty, zeros
 from dsge.simd.vector_type import (
@@ -25,13 +26,18 @@ Span = tuple[int, int]
 PANEL, _PIECE = 16, 32
 """The rows and columns of a piece of a matrix that fits in the fastest cache."""
 BLOCK = 4
-"""The columns that the products of `covariances` sum at once."""
+"""The columns that a product sums at once."""
+
+
+@inlined
+def whole_blocks(columns: int) -> int:
+    return (columns + BLOCK - 1) // BLOCK * BLOCK
 
 
 @inner
 def padded(rows: int, columns: int) -> Matrix:
     """Zeros, with spare columns that make up a whole number of blocks."""
-    return zeros(rows, (columns + BLOCK - 1) // BLOCK * BLOCK)
+    return zeros(rows, whole_blocks(columns))
 
 
 @inner
@@ -81,30 +87,30 @@ def add_row(target: Matrix, row: int, factor: SimdFloat, source: Matrix, other: 
             target[row, column] += factor * source[other, column]
 
 
-@inlined
+@in_place
 def add_product(target: Matrix, factors: Matrix, source: Matrix, rows: Span, middle: Span, columns: Span) -> None:
-    """target[rows, columns] += factors[rows, middle] @ source[middle, columns], one row after another.
+    """target[rows, columns] += factors[rows, middle] @ source[middle, columns], for a `middle` of at most 63.
 
-    Four rows of the source go in one pass over the target's. The sum keeps its order, so its bits do not depend on
-    which are skipped.
+    The sums of two rows and four columns stay in registers. At an edge, the last row or column fills the spare places.
+    Each sum keeps its order, so its bits do not depend on which factors are skipped.
     """
-    for row in range(rows[0], rows[1]):
-        a = b = c = waiting = 0
-        for d in range(middle[0], middle[1]):
-            if not any_nonzero(factors[row, d]):
-                continue
-            if waiting < 3:
-                a, b, c, waiting = b, c, d, waiting + 1
-                continue
-            fa, fb, fc, fd, waiting = factors[row, a], factors[row, b], factors[row, c], factors[row, d], 0
-            for j in range(columns[0], columns[1]):
-                half = target[row, j] + fa * source[a, j] + fb * source[b, j]
-                target[row, j] = half + fc * source[c, j] + fd * source[d, j]
-        for left in range(waiting, 0, -1):
-            other = a if left == 3 else b if left == 2 else c
-            factor = factors[row, other]
-            for j in range(columns[0], columns[1]):
-                target[row, j] += factor * source[other, j]
+    last = columns[1] - 1
+    for upper in range(rows[0], rows[1], 2):
+        lower, used = min(upper + 1, rows[1] - 1), 0
+        for k in range(middle[1] - 1, middle[0] - 1, -1):
+            used = 2 * used + any_nonzero(fabs(factors[upper, k]) + fabs(factors[lower, k]))
+        for p in range(columns[0], columns[1] if used else 0, BLOCK):
+            q, r, s, left = min(p + 1, last), min(p + 2, last), min(p + 3, last), used
+            a0, a1, a2, a3 = target[upper, p], target[upper, q], target[upper, r], target[upper, s]
+            b0, b1, b2, b3 = target[lower, p], target[lower, q], target[lower, r], target[lower, s]
+            while left:
+                k, left = middle[0] + trailing_zeros(left), left & (left - 1)
+                a, b = factors[upper, k], factors[lower, k]
+                x0, x1, x2, x3 = source[k, p], source[k, q], source[k, r], source[k, s]
+                a0, a1, a2, a3 = a0 + a * x0, a1 + a * x1, a2 + a * x2, a3 + a * x3
+                b0, b1, b2, b3 = b0 + b * x0, b1 + b * x1, b2 + b * x2, b3 + b * x3
+            target[upper, p], target[upper, q], target[upper, r], target[upper, s] = a0, a1, a2, a3
+            target[lower, p], target[lower, q], target[lower, r], target[lower, s] = b0, b1, b2, b3
 
 
 @in_place

@@ -31,7 +31,7 @@ register_model(_SimdFloatType)(lambda manager, kind: models.PrimitiveModel(manag
 
 _jitable = partial(register_jitable, error_model="numpy", pipeline_class=CompilerForInlining)
 
-inner = _jitable(forceinline=False)
+inner = _jitable(forceinline=False, _nrt=True)
 """Marks a function that only kernels call, as `SimdFloat` cannot pass to or from Python.
 
 Its sums keep their order, so it need not be inline as a `kernel` must, which would double the time to compile.

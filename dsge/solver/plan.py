@@ -12,9 +12,9 @@ from scipy.sparse.csgraph import connected_components, maximum_bipartite_matchin
 
 Block = tuple[np.ndarray, np.ndarray]
 """Equations, and the variables that they determine."""
-NUMBER, EQUATION, COLUMN, SLOT = range(4)
+NUMBER, EQUATION, ROW, SLOT = range(4)
 """The columns of `Plan.entries`."""
-STATE, LED = 1, 2
+STATE, LEAD = 1, 2
 """Those of `Plan.variables`, after NUMBER."""
 
 
@@ -57,16 +57,18 @@ class Plan(NamedTuple):
 
     starts: np.ndarray
     entries: np.ndarray
-    """For each entry: its number in the pattern, its equation within the block, its column in the pattern, and its
-    column in the block's [B A C], or -1 if it belongs to an earlier block or a shock."""
+    """For each entry: its number in the pattern, its equation within the block, its row among (y, the leads, the
+    states' lags, the shocks), and its column in the block's [B A C], or -1 for an earlier block or a shock."""
     variables: np.ndarray
-    """For each variable: its number, its place among the states or -1, and whether it has a lead in any block."""
+    """For each variable: its number, its place among the states or -1, and the row of its lead or -1."""
     leads: np.ndarray
     """Which of a block's variables have a lead within it."""
     lags: np.ndarray
-    inherited: np.ndarray
-    """The states of earlier blocks to which a block responds."""
+    reached: np.ndarray
+    """The states to which a block responds: those of earlier blocks, and then its own `lags`."""
     n_states: int
+    n_rows: int
+    """Of y and the leads."""
 
 
 def triangular_blocks(pattern: Pattern) -> list[Block]:
@@ -99,27 +101,33 @@ def make_plan(pattern: Pattern, blocks: list[Block], counted: Container[int] = (
     Their own lags are then as given as those of earlier blocks.
     """
     n, n_states = pattern.n, len(pattern.states)
-    state_of, led = np.full(n, -1), np.isin(np.arange(n), pattern.forward)
-    state_of[pattern.states] = np.arange(n_states)
+    n_rows, (state_of, lead_of) = n + len(pattern.forward), np.full((2, n), -1)
+    state_of[pattern.states], lead_of[pattern.forward] = np.arange(n_states), np.arange(n, n_rows)
+    row_of = np.concatenate([np.arange(n), lead_of, n_rows + np.arange(pattern.width)])
     responds = np.zeros((n, n_states), dtype=bool)
-    parts = []
+    none = np.empty(0, np.int64)
+    parts = [(none.reshape(0, 4), none.reshape(0, 3), none, none, none)]  # so that `starts` begins at zero
     for position, (equations, own) in enumerate(blocks):
         states = np.full(len(own), -1) if position in counted else state_of[own]
         entries, leads, lags = _lay_out(pattern, equations, own, states)
         mentioned = pattern.variables[entries[:, NUMBER]]
         reach = responds[mentioned[mentioned >= 0]].any(axis=0)
-        lagged = entries[:, COLUMN] - 2 * n
+        lagged = entries[:, ROW] - 2 * n
         reach[lagged[(lagged >= 0) & (lagged < n_states)]] = True
         responds[own] = reach
         reach[state_of[own[lags]]] = False
-        parts.append((entries, np.column_stack([own, state_of[own], led[own]]), leads, lags, np.flatnonzero(reach)))
-    starts = np.cumsum([[0] * 5, *([len(array) for array in part] for part in parts)], axis=0)
-    entries, variables, leads, lags, inherited = (np.concatenate(a).astype(np.int64) for a in zip(*parts, strict=True))
-    return Plan(starts, entries, variables, leads, lags, inherited, n_states)
+        entries[:, ROW], reached = row_of[entries[:, ROW]], np.append(np.flatnonzero(reach), state_of[own[lags]])
+        parts.append((entries, np.column_stack([own, state_of[own], lead_of[own]]), leads, lags, reached))
+    starts = np.cumsum([[len(array) for array in part] for part in parts], axis=0)
+    entries, variables, leads, lags, reached = (np.concatenate(a).astype(np.int64) for a in zip(*parts, strict=True))
+    return Plan(starts, entries, variables, leads, lags, reached, n_states, n_rows)
 
 
 def _lay_out(pattern: Pattern, equations: np.ndarray, own: np.ndarray, states: np.ndarray) -> tuple[np.ndarray, ...]:
-    """One block's rows of `Plan.entries`, `leads` and `lags`. `states` has each own variable's place, or -1."""
+    """One block's `Plan.entries`, with the pattern's columns as ROW, and its `leads` and `lags`.
+
+    `states` has each own variable's place among the states, or -1.
+    """
     n, row_of = pattern.n, np.full(pattern.n, -1)
     row_of[equations] = np.arange(len(equations))
     numbers = np.flatnonzero(row_of[pattern.rows] >= 0)

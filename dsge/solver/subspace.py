@@ -18,7 +18,8 @@ MAX_GROWTH = 1e9
 """A matrix whose elimination shows more than this may be singular, and is left to QZ."""
 _MAX_STEPS = 40
 _CONVERGED = 1e-8  # convergence is quadratic, so the step after one this small would be lost in rounding
-_MAX_SPREAD = 1e18  # beyond it a root is within about 1e-9 of the criterion, or as sensitive as that
+_TOO_CLOSE = 1e-9  # a root so near the criterion is left to QZ
+_MAX_SPREAD = _TOO_CLOSE**-2  # beyond it a root is that near, or as sensitive as one that is
 _WHOLE = 1e-6  # how far a count of roots may be from a whole number
 _MAX_RESPONSE = 1e8  # beyond it the rank condition is in doubt
 
@@ -29,6 +30,9 @@ def stable_rule(
 ) -> tuple[Matrix, SimdFloat]:
     """G with y_f = G y_s(-1), and the number of unstable roots less that of leads: NaN where there is any doubt."""
     f, s = len(leads), len(lags)
+    if len(block) == 1 and not f:  # the one root is -C / B
+        distance = fabs(block[0, 1] / block[0, 0]) - criterion
+        return block, where(fabs(distance) > _TOO_CLOSE, distance > 0.0, np.nan)
     Z, growth = _cayley(block, leads, lags, criterion)
     sure = _sign(Z, active * (growth < MAX_GROWTH))
     excess = repeat((s - f) / 2)

@@ -101,3 +101,41 @@ def test_a_repeated_unit_root_needs_no_qz(load_text, qz_calls):
     np.testing.assert_allclose(model.solve({"a": 1}).irf(3).values.ravel(), [1, 2, 3])
     assert not qz_calls
     assert model.solve({"a": [1.00001, 1.0005]}).status.values.tolist() == ["explosive"] * 2
+
+
+def test_nearly_repeated_roots_of_a_backward_block_need_no_qz(load_text, qz_calls):
+    """The roots of x are 1 and a, and p is the discounted sum of x. The root g lies just beyond the criterion."""
+    model = load_text("""var x p q; varexo e; parameters a b; model(linear);
+        x = (1 + a)*x(-1) - a*x(-2) + e; p = b*p(+1) + x; q = q(+1)/1.0005 + p; end;""")
+    a, b = np.array([0.998, 0.99999, 1, 1.002, 1.00001, 0.998]), np.array([0.9] * 5 + [1.1])
+    solution = model.solve({"a": a, "b": b})
+    assert solution.status.values.tolist() == ["determinate"] * 3 + ["explosive"] * 2 + ["indeterminate"]
+    np.testing.assert_allclose(solution.B.sel(variable="p")[:3, 0], (1 / (1 - b) / (1 - a * b))[:3], rtol=1e-11)
+    assert not qz_calls
+
+
+def test_a_repeated_unit_root_in_a_block_with_leads_needs_no_qz(load_text, qz_calls):
+    """The polynomial of x has the roots 1, 1 and g."""
+    model = load_text("""var x; varexo e; parameters g; model(linear);
+        x(+1) - (2 + g)*x + (1 + 2*g)*x(-1) - g*x(-2) + g*e = 0; end;""")
+    responses = model.solve({"g": [1.05, 1.5, -3]}).irf(3).values
+    np.testing.assert_allclose(responses.reshape(3, 3), [[1, 2, 3]] * 3, rtol=1e-9)
+    assert not qz_calls
+
+
+def test_a_large_block_with_a_unit_root_and_one_just_beyond_it_needs_no_qz(qz_calls):
+    """With A = I, B = -(S + U) and C = U S, the solution is S. A third of these draws need a Newton step."""
+    rng, n, draws = np.random.default_rng(0), 40, 24
+
+    def with_roots(first, low, high):
+        vectors, roots = np.eye(n) + rng.normal(0, 0.1, (draws, n, n)), rng.uniform(low, high, (draws, 1, n))
+        roots[..., 0] = first
+        return vectors * roots @ np.linalg.inv(vectors)
+
+    S, U = with_roots(1, -0.8, 0.9), with_roots(1.0005, 1.2, 3)
+    jacobians = np.concatenate([-(S + U), np.tile(np.eye(n), (draws, 1, 1)), U @ S], axis=2).reshape(draws, -1)
+    system = LinearSystem(Pattern(n, np.arange(n), 0, *np.nonzero(np.ones((n, 3 * n)))))
+    policy = system.solve(jacobians, QZ_CRITERIUM)[1]
+    np.testing.assert_allclose(policy, S, atol=1e-9)
+    assert not qz_calls
+    assert all(system.solve(jacobians[[k]], QZ_CRITERIUM)[1].tobytes() == policy[k].tobytes() for k in range(8))
