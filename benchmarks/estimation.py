@@ -2,6 +2,7 @@
 
     python benchmarks/estimation.py likelihood MODEL.mod DATA first_obs=71 presample=4
     python benchmarks/estimation.py whole MODEL.mod DATA first_obs=71 presample=4 lik_init=1 mode_file=
+    python benchmarks/estimation.py serial MODEL.mod DATA first_obs=71 presample=4 lik_init=1 mode_file=
     python benchmarks/estimation.py quadrature MODEL.mod DATA first_obs=8 nobs=79 prefilter=1 free=psi1,psi3,rho_R,k,tau
 
 Times are the least of several runs, in CPU time unless marked as wall time.
@@ -10,14 +11,19 @@ Times are the least of several runs, in CPU time unless marked as wall time.
 import argparse
 import os
 import time
+from collections import Counter
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from numba.core.dispatcher import Dispatcher
 from threadpoolctl import threadpool_limits
 
 import dsge
 from dsge.estimation.mode import find_modes
+from dsge.simd.vector_type import WIDTH
+from dsge.solver.blocks import solve_blocks
 
 
 def microseconds(work, rows, clock=time.process_time, repeats=5):
@@ -82,6 +88,42 @@ def whole(model, data, options):
     print(estimate.summary["ess"].describe().round().to_string())
 
 
+def serial(model, data, options):
+    """The shares of the default estimation's CPU time, on one thread, that more threads could not divide.
+
+    Every kernel releases the GIL, and everything else is counted as holding it. A kernel's call for one vector of draws
+    or fewer cannot be divided either.
+    """
+    os.environ["REDFORM_THREADS"] = "1"
+    threadpool_limits(1)
+    dsge.estimate(
+        model,
+        data,
+        method="slice",
+        **options | {"chains": 64, "burn_in": 10, "draws": 5, "free": model.priors.names[:2]},
+    )
+    seconds, batches, evaluate = Counter(), [0], dsge.Posterior.__call__
+
+    def timed_kernel(kernel, *arguments, **keywords):
+        start = time.thread_time()
+        result = Dispatcher.__call__(kernel, *arguments, **keywords)
+        seconds["alone" if batches[-1] <= WIDTH else "shared"] += time.thread_time() - start
+        return result
+
+    def counted(posterior, draws):
+        batches.append(len(draws))
+        return evaluate(posterior, draws)
+
+    with patch.object(type(solve_blocks), "__call__", timed_kernel), patch.object(dsge.Posterior, "__call__", counted):
+        start = time.thread_time()
+        estimate = dsge.estimate(model, data, method="slice", **options)
+        total = time.thread_time() - start
+    print(f"{total:.0f} s of CPU for {sum(batches):,} evaluations in {len(batches):,} batches")
+    print(f"Outside the kernels: {1 - seconds.total() / total:.1%}")
+    print(f"In kernels, for batches of at most {WIDTH} draws: {seconds['alone'] / total:.1%}")
+    print(*estimate.findings, sep="\n")
+
+
 def quadrature(model, data, options):
     found = {}
     for method in "quadrature", "slice":
@@ -94,7 +136,7 @@ def quadrature(model, data, options):
 
 
 def main():
-    parts = {"likelihood": likelihood, "whole": whole, "quadrature": quadrature}
+    parts = {"likelihood": likelihood, "whole": whole, "serial": serial, "quadrature": quadrature}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("model")

@@ -12,8 +12,17 @@ is updated from period to period. `_update.py` has the rest of the notation.
 
 import numpy as np
 
-from dsge.likelihood._update import LARGEST, MAX_CANCELLATION, PRECISION, VARIANCE, condition, step_mean
-from dsge.simd.covariances import add, pattern_of, sandwich, shock_noise, stationary, times, times_vector
+from dsge.likelihood._update import (
+    LARGEST,
+    MAX_CANCELLATION,
+    PRECISION,
+    VARIANCE,
+    Stacked,
+    condition,
+    load_tile,
+    step_mean,
+)
+from dsge.simd.covariances import add, pattern_of, sandwich, stationary, times, times_vector
 from dsge.simd.elimination import eliminate
 from dsge.simd.matrices import load, padded, store
 from dsge.simd.matrix_type import Matrix, zeros
@@ -29,27 +38,15 @@ _EXPLODED = 1e13
 
 
 @kernel
-def augmented(
-    data: np.ndarray,
-    skip: int,
-    transition: np.ndarray,
-    impact: np.ndarray,
-    shocks: np.ndarray,
-    errors: np.ndarray,
-    trend: np.ndarray,
-    start: np.ndarray,
-    out: np.ndarray,
-    head: int,
-) -> None:
+def augmented(data: np.ndarray, skip: int, stacked: Stacked, start: np.ndarray, out: np.ndarray, head: int) -> None:
     """Log likelihood; NaN where it cannot be trusted. `start` is the first S, or is empty for the unconditional one.
 
     The first `head` periods are filtered as usual. They must be one or more, and hold the presample and every gap.
     """
-    (rows, states), (periods, observed) = transition.shape[1:], data.shape
-    for first in range(0, len(transition), WIDTH):
-        tile, line, noise = load(transition, first), load(trend, first), shock_noise(impact, shocks, first)
+    rows, (periods, observed) = len(stacked.rows), data.shape
+    for first in range(0, len(out), WIDTH):
+        tile, line, noise, states = load_tile(stacked, first)
         pattern, z = pattern_of(tile, states), zeros(4, rows)
-        add(load(errors, first), noise)
         covariance = load(start, first) if start.shape[1] else stationary(tile, pattern, noise, states)
         gain, variances, total = zeros(rows, observed), zeros(3, observed), repeat(0.0)
         for j in range(observed):

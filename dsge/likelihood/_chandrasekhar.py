@@ -5,9 +5,19 @@
 
 import numpy as np
 
-from dsge.likelihood._update import CONVERGED, LARGEST, MAX_CANCELLATION, PRECISION, VARIANCE, condition, step_mean
-from dsge.simd.covariances import add, pattern_of, shock_noise, stationary, times
-from dsge.simd.matrices import BLOCK, load, padded, store
+from dsge.likelihood._update import (
+    CONVERGED,
+    LARGEST,
+    MAX_CANCELLATION,
+    PRECISION,
+    VARIANCE,
+    Stacked,
+    condition,
+    load_tile,
+    step_mean,
+)
+from dsge.simd.covariances import pattern_of, stationary, times
+from dsge.simd.matrices import BLOCK, padded, store
 from dsge.simd.matrix_type import Matrix
 from dsge.simd.vector_type import WIDTH, SimdFloat, any_nonzero, in_place, log, repeat, sqrt, where
 from redform_core.compiled import kernel
@@ -58,26 +68,16 @@ def _drop_if_converged(change: Matrix, gain: Matrix, variances: Matrix, observed
 
 
 @kernel
-def chandrasekhar(
-    data: np.ndarray,
-    skip: int,
-    transition: np.ndarray,
-    impact: np.ndarray,
-    shocks: np.ndarray,
-    errors: np.ndarray,
-    trend: np.ndarray,
-    out: np.ndarray,
-) -> None:
+def chandrasekhar(data: np.ndarray, skip: int, stacked: Stacked, out: np.ndarray) -> None:
     """Log likelihood from the unconditional start, for data without gaps; NaN where it cannot be trusted.
 
     The filtered covariance of the states then falls each period by L L', where L has a column for each observation,
     so that S falls by X X' with X = M L. Only L and the factors of S are carried (Morf, Sidhu and Kailath 1974).
     """
-    (rows, states), (periods, observed) = transition.shape[1:], data.shape
-    for first in range(0, len(transition), WIDTH):
-        tile, line, noise = load(transition, first), load(trend, first), shock_noise(impact, shocks, first)
+    rows, (periods, observed) = len(stacked.rows), data.shape
+    for first in range(0, len(out), WIDTH):
+        tile, line, noise, states = load_tile(stacked, first)
         pattern = pattern_of(tile, states)
-        add(load(errors, first), noise)
         covariance = stationary(tile, pattern, noise, states)
         gain, variances, z = padded(rows, observed), padded(3, observed), padded(4, rows)
         fall, change = padded(states, observed), padded(rows, observed)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dsge.likelihood._update import CONVERGED, LARGEST, LOG_2PI, VARIANCE, condition, step_mean
-from dsge.simd.covariances import add, pattern_of, sandwich, shock_noise
+from dsge.likelihood._update import CONVERGED, LARGEST, LOG_2PI, VARIANCE, Stacked, condition, load_tile, step_mean
+from dsge.simd.covariances import add, pattern_of, sandwich
 from dsge.simd.matrices import load, padded, store
 from dsge.simd.matrix_type import Matrix
 from dsge.simd.vector_type import WIDTH, SimdFloat, any_nonzero, fabs, in_place, larger, log, repeat, sqrt, where
@@ -69,11 +69,7 @@ def _copy_unless_converged(
 def riccati(
     data: np.ndarray,
     skip: int,
-    transition: np.ndarray,
-    impact: np.ndarray,
-    shocks: np.ndarray,
-    errors: np.ndarray,
-    trend: np.ndarray,
+    stacked: Stacked,
     initial: np.ndarray,
     start: np.ndarray,
     diffuse_start: np.ndarray,
@@ -86,11 +82,10 @@ def riccati(
     S. `tracked` (draw, 2 * period, variable) receives the updated and the predicted means of the rows of z that follow
     the observations.
     """
-    (rows, states), (periods, observed) = transition.shape[1:], data.shape
-    for first in range(0, len(transition), WIDTH):
-        tile, line, noise = load(transition, first), load(trend, first), shock_noise(impact, shocks, first)
+    rows, (periods, observed) = len(stacked.rows), data.shape
+    for first in range(0, len(out), WIDTH):
+        tile, line, noise, states = load_tile(stacked, first)
         pattern, covariance, diffuse = pattern_of(tile, states), load(start, first), load(diffuse_start, first)
-        add(load(errors, first), noise)
         gain, variances, z = padded(rows, observed), padded(4, rows), padded(4, rows)
         path, before = padded(tracked.shape[1], tracked.shape[2]), load(initial, first)
         for i in range(states):

@@ -20,12 +20,14 @@ from numpy.typing import NDArray
 from dsge.likelihood._augmented import augmented
 from dsge.likelihood._chandrasekhar import chandrasekhar
 from dsge.likelihood._riccati import riccati
+from dsge.likelihood._update import Stacked
 from dsge.simd.covariances import unconditional
 from dsge.simd.threads import share_draws
 from dsge.solution.moments import unit_roots
 
 Array = NDArray[np.float64]
 Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 _LARGE_VARIANCE = 10.0
 _FIXED_POINT_PERIODS = 4000
@@ -38,10 +40,8 @@ _NONSTATIONARY = 1e-14  # the diffuse variance above which a variable has a unit
 class StateSpaceBatch:
     """One state-space model for each draw. Every array is float64, with the draw on its first axis."""
 
-    transition: Array
-    """M: (draw, variable, state)."""
-    impact: Array
-    """R: (draw, variable, shock)."""
+    policy: Array
+    """[M R]: (draw, variable, state or shock)."""
     shock_covariance: Array
     error_covariance: Array
     trend: Array
@@ -51,28 +51,28 @@ class StateSpaceBatch:
     initial: Array | None = None
     """The mean of s(-1), as (draw, state), if it is not zero."""
 
-    def take(self, draws: NDArray[np.bool_]) -> "StateSpaceBatch":
+    def take(self, draws: Mask) -> "StateSpaceBatch":
         if draws.all():
             return self
-        arrays = self.transition, self.impact, self.shock_covariance, self.error_covariance, self.trend
-        M, R, Q, H, trend = (array[draws] for array in arrays)
+        arrays = self.policy, self.shock_covariance, self.error_covariance, self.trend
+        policy, Q, H, trend = (array[draws] for array in arrays)
         initial = None if self.initial is None else self.initial[draws]
-        return StateSpaceBatch(M, R, Q, H, trend, self.observed, self.states, initial)
+        return StateSpaceBatch(policy, Q, H, trend, self.observed, self.states, initial)
 
     @property
     def sources_of_noise(self) -> Rows:
         """By draw, the number of shocks and measurement errors that have a variance."""
-        shocks, errors = (np.diagonal(each, 0, 1, 2) != 0 for each in (self.shock_covariance, self.error_covariance))
-        return shocks.sum(axis=1) + errors.sum(axis=1)
+        variances = self.shock_covariance.diagonal(0, 1, 2), self.error_covariance.diagonal(0, 1, 2)
+        return (np.concatenate(variances, axis=1) != 0).sum(axis=1)
 
     def means(self, periods: int) -> Array:
         """level + slope t: (draw, period, observed)."""
         return self.trend[:, :1] + np.arange(periods)[:, None] * self.trend[:, 1:]
 
-    def stacked(self, rows: Rows) -> tuple[Array, ...]:
+    def stacked(self, rows: Rows, draws: Rows) -> Stacked:
         """What the kernels take, for z = x[rows]."""
-        rest = self.shock_covariance, self.error_covariance, self.trend
-        return self.transition.take(rows, axis=1), self.impact.take(rows, axis=1), *map(np.ascontiguousarray, rest)
+        Q, H, trend = self.shock_covariance[draws], self.error_covariance[draws], self.trend[draws]
+        return Stacked(np.ascontiguousarray(self.policy), rows, draws, Q, H, trend)
 
 
 @dataclass(frozen=True)
@@ -84,35 +84,36 @@ class FilterOutput:
     """E[x(t) | data to t - 1]."""
 
 
-def log_likelihood(systems: StateSpaceBatch, data: Array, presample: int = 0, lik_init: int = 1) -> Array:
-    """The log likelihood of `data` (period, observed; NaN where missing) at each draw, less its first periods."""
-    values, (periods, series), states = np.full(len(systems.transition), np.nan), data.shape, len(systems.states)
-    rows, gaps = np.concatenate([systems.observed, systems.states]), np.flatnonzero(np.isnan(data).any(axis=1))
-    head, plain = max(1, presample, *(gaps[-1:] + 1)), lik_init == 1 and not len(gaps)
+def log_likelihood(
+    systems: StateSpaceBatch, data: Array, presample: int = 0, lik_init: int = 1, wanted: Mask | bool = True
+) -> Array:
+    """The log likelihood of `data` (period, observed; NaN where missing), less its first periods.
 
-    def by_augmenting(some: StateSpaceBatch) -> Array:
-        out = np.empty((len(some.transition), 1, 1))
-        start = np.empty((len(out), 0, 0)) if lik_init == 1 else _start(some, rows, lik_init)[0]
-        _run(partial(augmented, head=int(head)), data, presample, *some.stacked(rows), start, out)
-        return out.ravel()
+    It is -inf at the draws that are not `wanted`.
+    """
+    values, (periods, series), states = np.full(len(systems.policy), -np.inf), data.shape, len(systems.states)
+    values[wanted] = np.nan
+    rows, gaps = np.concatenate([systems.observed, systems.states]), np.isnan(data).ravel().nonzero()[0]
+    head, plain = max(1, presample, int(gaps[-1]) // series + 1 if len(gaps) else 0), lik_init == 1 and not len(gaps)
 
-    def by_chandrasekhar(some: StateSpaceBatch) -> Array:
-        out = np.empty((len(some.transition), 1, 1))
-        _run(chandrasekhar, data, presample, *some.stacked(rows), out)
-        return out.ravel()
-
-    def attempt(method: Callable[[StateSpaceBatch], Array], suited: NDArray[np.bool_] | bool = True) -> None:
-        if (chosen := np.isnan(values) & suited).any():
-            values[chosen] = method(systems.take(chosen))
+    def attempt(kernel: Callable[..., None], chosen: Mask, *by_draw: Array) -> None:
+        if len(draws := chosen.nonzero()[0]):
+            out = np.empty((len(draws), 1, 1))
+            _run(kernel, data, presample, systems, rows, draws, *by_draw, out)
+            values[draws] = out.ravel()
 
     # Each filter is quicker than the next, and leaves to it the draws for which rounding would spoil its result.
     if systems.initial is None:
         cost = 2 * (head + _DOUBLING_COST) * states**3 + 4 * periods * states * (states + series) + _CALL_COST
         quicker = not plain or cost < filter_cost(data, states)
         if lik_init in (1, 2, 5) and head + _DOUBLING_COST < periods and quicker:
-            attempt(by_augmenting, systems.sources_of_noise == series)
-        attempt(by_chandrasekhar, plain)
-    attempt(lambda some: run_filter(some, data, presample, lik_init).log_likelihood)
+            suited = np.isnan(values) & (systems.sources_of_noise == series)
+            start = np.empty((len(values), 0, 0)) if lik_init == 1 else _start(systems.take(suited), rows, lik_init)[0]
+            attempt(partial(augmented, head=head), suited, start)
+        if plain:
+            attempt(chandrasekhar, np.isnan(values))
+    if (left := np.isnan(values)).any():
+        values[left] = run_filter(systems.take(left), data, presample, lik_init).log_likelihood
     return values
 
 
@@ -122,12 +123,12 @@ def run_filter(
     """The general filter, which also follows the rows `tracked` of x."""
     tracked = np.empty(0, np.intp) if tracked is None else tracked
     rows = np.concatenate([systems.observed, tracked, systems.states])
-    count, observed = len(systems.transition), len(systems.observed)
+    count, observed = len(systems.policy), len(systems.observed)
     start, diffuse = _start(systems, rows, lik_init)
     initial = np.zeros((count, 1, len(systems.states)))
     if systems.initial is not None:
         initial[:, 0] = systems.initial
-    arrays, out = (*systems.stacked(rows), initial), np.empty((count, 1, 1))
+    arrays, out = (systems, rows, np.arange(count), initial), np.empty((count, 1, 1))
     if lik_init == 4:
         quiet = np.zeros((_FIXED_POINT_PERIODS, observed))
         _run(riccati, quiet, 0, *arrays, start, diffuse, np.empty((count, 0, 0)), out)
@@ -142,9 +143,15 @@ def filter_cost(data: Array, states: int) -> int:
     return periods * series * (states + series) * (states + 2 * series)
 
 
-def _run(kernel: Callable[..., None], data: Array, skip: int, *by_draw: Array) -> None:
-    count, _, states = by_draw[0].shape
-    share_draws(lambda draws: kernel(data, skip, *[a[draws] for a in by_draw]), count, filter_cost(data, states))
+def _run(
+    kernel: Callable[..., None], data: Array, skip: int, systems: StateSpaceBatch, rows: Rows, draws: Rows, *rest: Array
+) -> None:
+    """The arrays in `rest` hold only the `draws`."""
+
+    def run(part: slice) -> None:
+        kernel(data, skip, systems.stacked(rows, draws[part]), *[array[part] for array in rest])
+
+    share_draws(run, len(draws), filter_cost(data, len(systems.states)))
 
 
 def _start(systems: StateSpaceBatch, rows: Rows, lik_init: int) -> tuple[Array, Array]:
@@ -161,10 +168,11 @@ def first_covariance(systems: StateSpaceBatch, rows: Rows, lik_init: int) -> tup
     unit roots, and unconditional across them. 4: as 2, for the caller to iterate to the fixed point. 5: ten for each
     variable that has a unit root, and unconditional among the rest.
     """
-    same, nothing = rows[:, None] == rows, np.zeros((len(systems.transition), len(rows), len(rows)))
+    same, nothing = rows[:, None] == rows, np.zeros((len(systems.policy), len(rows), len(rows)))
     if lik_init in (2, 4):
         return nothing + _LARGE_VARIANCE * same, nothing
-    transition, impact, shocks, *_ = systems.stacked(np.concatenate([rows, systems.states]))
+    policy = systems.policy[:, np.concatenate([rows, systems.states])]
+    transition, impact = map(np.ascontiguousarray, np.split(policy, [len(systems.states)], axis=2))
     diffuse, count = nothing, len(rows)
     if lik_init != 1:
         unit = np.zeros_like(transition[:, count:])
@@ -175,7 +183,7 @@ def first_covariance(systems: StateSpaceBatch, rows: Rows, lik_init: int) -> tup
         for matrix in transition, impact:
             matrix[:, count:] -= unit @ matrix[:, count:]
     rest = np.empty_like(nothing)
-    unconditional(transition, impact, shocks, rest)
+    unconditional(transition, impact, np.ascontiguousarray(systems.shock_covariance), rest)
     if lik_init != 5:
         return rest, diffuse
     nonstationary = np.diagonal(diffuse, axis1=1, axis2=2) > _NONSTATIONARY

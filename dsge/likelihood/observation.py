@@ -25,6 +25,7 @@ class MeasurementEquation:
         specification = model.specification
         self.model, self.options = model, options
         self.rows = np.array([model.variables.index(name) for name in model.observed])
+        self._off_diagonal = [1 - np.eye(len(members)) for members in (model.shocks, model.observed)]
         self._first_time = -(periods - 1) / 2 if options.prefilter else options.first_obs
         trends = specification.observation_trends
         self._trending = [model.observed.index(name) for name in trends]
@@ -41,8 +42,8 @@ class MeasurementEquation:
     def has_likelihood(self, batch: SolutionArrays) -> np.ndarray:
         """By draw: whether it is determinate, and its correlations form a covariance matrix."""
         usable = batch.determinate
-        for covariance in batch.Q, batch.H:
-            if np.count_nonzero(covariance) > np.count_nonzero(covariance.diagonal(axis1=1, axis2=2)):
+        for covariance, off_diagonal in zip((batch.Q, batch.H), self._off_diagonal, strict=True):
+            if np.count_nonzero(np.logical_and(covariance, off_diagonal)):
                 usable &= ~np.isnan(cholesky(covariance)[:, 0, 0])
         if self._initial is not None:
             usable &= np.isfinite(self._initial_state(batch)).all(axis=1)
@@ -56,17 +57,15 @@ class MeasurementEquation:
             met &= is_met(restriction_values(solution, restriction, self.options.relative_irf), restriction)
         return met
 
-    def systems(self, batch: SolutionArrays, chosen: np.ndarray) -> StateSpaceBatch:
-        """The systems of the `chosen` draws."""
-        trend, states = np.zeros((len(chosen), 2, len(self.rows))), self.model.state_rows
+    def systems(self, batch: SolutionArrays) -> StateSpaceBatch:
+        trend, states = np.zeros((len(batch.code), 2, len(self.rows))), self.model.state_rows
         if not self.options.prefilter:
             trend[:, 0] = batch.steady_state[:, self.rows]
         if self._trending:
             trend[:, 1, self._trending] = self._slopes(batch.parameters)
             trend[:, 0] += self._first_time * trend[:, 1]
-        transition, impact = batch.policy[:, :, : len(states)], batch.policy[:, :, len(states) :]
         initial = None if self._initial is None else self._initial_state(batch)
-        return StateSpaceBatch(transition, impact, batch.Q, batch.H, trend, self.rows, states, initial).take(chosen)
+        return StateSpaceBatch(batch.policy, batch.Q, batch.H, trend, self.rows, states, initial)
 
     def _initial_state(self, batch: SolutionArrays) -> np.ndarray:
         """(draw, state): the deviations from the steady state that `filter_initial_state` sets, and zero elsewhere."""

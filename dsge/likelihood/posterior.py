@@ -138,9 +138,9 @@ class Posterior:
         if len(table) != 1:
             raise InputError(f"Smoothing takes one draw, not {len(table)}. Pass one row, such as draws.iloc[0].")
         batch = self._observation.solve(names, table)
-        if not (usable := self._observation.has_likelihood(batch)).all():
+        if not self._observation.has_likelihood(batch)[0]:
             raise InputError(f"This draw cannot be smoothed. {self.why_zero(draw)}")
-        system = self._observation.systems(batch, usable)
+        system = self._observation.systems(batch)
         return smooth_system(self.model, system, batch.steady_state[0], self.data, self.options.start, rng)
 
     def why_zero(self, draw: Draws = None) -> str:
@@ -202,6 +202,8 @@ class Posterior:
             names, table = tuple(self.names), np.array(draws, float, ndmin=2)
             if table.ndim != 2 or table.shape[1] != len(names):
                 raise InputError(f"The draws have shape {table.shape}. Give {len(names)} columns, as posterior.names.")
+            if len(names) == len(self.defaults):
+                return names, table
         given = set(names)
         if held := {name: value for name, value in self.defaults.items() if name not in given}:
             return (*names, *held), np.hstack([table, np.tile(list(held.values()), (len(table), 1))])
@@ -235,11 +237,10 @@ class Posterior:
         return batch, usable
 
     def _log_likelihood(self, names: Names, table: np.ndarray, restricted: bool) -> np.ndarray:
-        observation, options, found = self._observation, self.options, np.full(len(table), -np.inf)
         batch, usable = self._solved(names, table, restricted)
-        systems = observation.systems(batch, usable)
-        found[usable] = kalman.log_likelihood(systems, self._series, options.presample, options.start)
-        if restricted:
+        systems, options = self._observation.systems(batch), self.options
+        found = kalman.log_likelihood(systems, self._series, options.presample, options.start, usable)
+        if restricted and self.model.specification.prior_restrictions:
             found += self._prior_restrictions(batch)
         return np.where(found < np.inf, found, -np.inf)
 
@@ -248,7 +249,7 @@ class Posterior:
         observation, options = self._observation, self.options
         batch = observation.solve(names, table)
         usable = observation.has_likelihood(batch)
-        systems = observation.systems(batch, usable)
+        systems = observation.systems(batch).take(usable)
         filtered = kalman.run_filter(systems, self._series, options.presample, options.start, observation.rows)
         squares = np.square(filtered.updated - filtered.predicted)[:, skipped:].mean(axis=1)
         levels = filtered.updated + systems.means(len(self.data)) + self._means

@@ -35,7 +35,7 @@ def smooth_system(
     distribution of the states before the first period; for 4, the unconditional one.
     """
     lik_init = 1 if lik_init == 4 else lik_init
-    policy, states = np.hstack([system.transition[0], system.impact[0]]), len(system.states)
+    policy, states = system.policy[0], len(system.states)
     transition, noise, start, diffuse = np.zeros((4, policy.shape[1], policy.shape[1]))
     transition[:states], noise[states:, states:] = policy[system.states], system.shock_covariance[0]
     start[:states, :states], diffuse[:states, :states] = (

@@ -120,10 +120,9 @@ def _lyapunov(transition: Matrix, noise: Matrix, size: int) -> Matrix:
 
 
 @inner
-def shock_noise(impact: np.ndarray, shocks: np.ndarray, first: int) -> Matrix:
-    """R Q R', for the tile of draws that begins at `first`."""
-    left = load(impact, first)
-    return sandwich(left, pattern_of(left, impact.shape[2]), load(shocks, first), impact.shape[2])
+def shock_noise(impact: Matrix, shocks: Matrix) -> Matrix:
+    """R Q R'."""
+    return sandwich(impact, pattern_of(impact, len(shocks)), shocks, len(shocks))
 
 
 @inner
@@ -139,7 +138,8 @@ def unconditional(transition: np.ndarray, impact: np.ndarray, shocks: np.ndarray
     """Fill `out` with each draw's whole covariance of z = M s(-1) + R e, whose last rows are s, and where var e = Q."""
     for first in range(0, len(transition), WIDTH):
         tile, states = load(transition, first), transition.shape[2]
-        covariance = stationary(tile, pattern_of(tile, states), shock_noise(impact, shocks, first), states)
+        noise = shock_noise(load(impact, first), load(shocks, first))
+        covariance = stationary(tile, pattern_of(tile, states), noise, states)
         for i in range(len(covariance)):
             for j in range(i):
                 covariance[j, i] = covariance[i, j]

@@ -4,7 +4,6 @@ A multiplier that is zero in every lane is skipped, which is all that sparse and
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from dsge.simd.matrix_type import Matrix, empty, zeros
 from dsge.simd.vector_type import (
@@ -18,6 +17,7 @@ from dsge.simd.vector_type import (
     lane_of,
     larger,
     repeat,
+    trailing_zeros,
     with_lane,
 )
 
@@ -50,6 +50,20 @@ def load(batch: np.ndarray, first: int) -> Matrix:
             for lane in range(WIDTH):
                 entry = with_lane(entry, batch[min(first + lane, len(batch) - 1), i, j], lane)
             matrix[i, j] = entry
+    return matrix
+
+
+@inner
+def gather(batch: np.ndarray, draws: np.ndarray, rows: np.ndarray, columns: Span) -> Matrix:
+    """These rows and columns of the first tile of `draws`. The last draw fills any spare lanes."""
+    matrix = padded(len(rows), columns[1] - columns[0])
+    for i in range(len(rows)):
+        for j in range(columns[0], columns[1]):
+            entry = repeat(0.0)
+            for lane in range(WIDTH):
+                draw = np.uint64(draws[min(lane, len(draws) - 1)])  # an unsigned index is not tested for its sign
+                entry = with_lane(entry, batch[draw, np.uint64(rows[i]), np.uint64(j)], lane)
+            matrix[i, j - columns[0]] = entry
     return matrix
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from llvmlite import binding, ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.cpython.unsafe import numbers
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 from redform_core.compiled import CompilerForInlining
@@ -45,6 +46,7 @@ inlined = _jitable(forceinline=True, _nrt=False)
 
 intrinsic: Callable[..., Any] = extending.intrinsic
 """Untyped, as callers leave out the first argument, which is numba's typing context."""
+trailing_zeros: Callable[[int], int] = numbers.trailing_zeros  # type: ignore[assignment]
 
 
 def _vectors(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:

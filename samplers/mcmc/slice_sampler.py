@@ -89,9 +89,9 @@ class SliceMove(Move):
     `width` (d,) fixes the widths along coordinates, and `factor` fixes the covariance whose axes are used throughout.
     With `independence_steps`, independent proposals precede each sweep along fitted axes.
 
-    A `frugal` move shrinks an interval of three widths directly, without stepping out, during burn-in and in each mode
-    whose proposals are often accepted. In such a mode it also tries more of them, and slices along every fourth axis
-    only, in turn, and then takes two steps towards or away from the centre.
+    A `frugal` move shrinks an interval of three widths directly, without stepping out, during burn-in. It goes on
+    doing so if some mode's proposals are often accepted, and then adds two steps towards or away from the centre.
+    In such a mode it also tries more proposals, and slices along every fourth axis only, in turn.
     """
 
     tuner: Tuner
@@ -112,13 +112,12 @@ class SliceMove(Move):
             tries = self._tries(rates, close, step)
             current, acceptance = _independence_steps(target, current, tuning.distributions, tries, stream)
         learnt = self.width is None and self.factor is None and not doubling
-        direct = close | (self.frugal and learnt and step < _EXPLORING * self.tuner.burn_in)
-        if not direct.all():
-            current = sweep(target, current, axes * ~direct[:, None, None], doubling, stream)
-        if direct.any():
+        if close.any() or (self.frugal and learnt and step < _EXPLORING * self.tuner.burn_in):
             parts = min(_PARTS_OF_A_SWEEP, d)
-            used = direct[:, None] & (~close[:, None] | (np.arange(d) % parts == step % parts))
+            used = ~close[:, None] | (np.arange(d) % parts == step % parts)
             current = sweep(target, current, 3 * axes * used[:, :, None], False, stream, steps=1)
+        else:
+            current = sweep(target, current, axes, doubling, stream)
         if close.any():
             current = _radial_steps(target, current, tuning.distributions, stream)
         return current, acceptance

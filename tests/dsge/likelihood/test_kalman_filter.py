@@ -21,15 +21,16 @@ def random_systems(rng, draws=6, states=4, observed=2, shocks=3, errors=0.3, roo
     impact, trend = rng.normal(size=(draws, variables, shocks)), rng.normal(size=(draws, 2, observed)) * [[1], [0.05]]
     rows = np.arange(states, variables)
     rows[-1] = 0
-    return StateSpaceBatch(transition, impact, Q, errors * H, trend, rows, np.arange(states))
+    return StateSpaceBatch(np.dstack([transition, impact]), Q, errors * H, trend, rows, np.arange(states))
 
 
 def reference(systems, draw, data, start):
     """statsmodels' filter, with every variable as a state. `start(A, W, Z, H)` is the first covariance."""
-    variables = systems.transition.shape[1]
+    transition, impact = np.hsplit(systems.policy[draw], [len(systems.states)])
+    variables = len(transition)
     A, Z, H = np.zeros((variables, variables)), np.eye(variables)[systems.observed], systems.error_covariance[draw]
-    A[:, systems.states] = systems.transition[draw]
-    W = systems.impact[draw] @ systems.shock_covariance[draw] @ systems.impact[draw].T
+    A[:, systems.states] = transition
+    W = impact @ systems.shock_covariance[draw] @ impact.T
     model = KalmanFilter(len(Z), variables, tolerance=0, design=Z, obs_cov=H, transition=A, state_cov=W)
     model["selection"] = np.eye(variables)
     model.bind(data - systems.trend[draw, 0] - np.outer(np.arange(len(data)), systems.trend[draw, 1]))
@@ -81,7 +82,7 @@ def test_the_diffuse_start_is_the_limit_of_a_wide_one():
     """A level and its slope are two unit roots. Correlated errors and gaps fall within the diffuse periods."""
     rng, wide = np.random.default_rng(2), 1e7
     systems, data = random_systems(rng, states=4), with_gaps(rng.normal(size=(40, 2)), rng)
-    systems.transition[:, :4] = [[1, 1, 0, 0], [0, 1, 0, 0], [0, 0, 0.5, 0.2], [0, 0, 0, -0.3]]
+    systems.policy[:, :4, :4] = [[1, 1, 0, 0], [0, 1, 0, 0], [0, 0, 0.5, 0.2], [0, 0, 0, -0.3]]
     data[0] = [0.3, np.nan]
 
     def start(A, W, Z, H):
@@ -96,7 +97,7 @@ def test_the_diffuse_start_is_the_limit_of_a_wide_one():
 def test_ten_on_unit_roots_and_unconditional_on_the_rest():
     """x is a random walk and y = 0.5 y(-1) + u, so that Var y = 4/3."""
     one, rows = np.eye(2)[None], np.arange(2)
-    systems = StateSpaceBatch(one * [1, 0.5], one, one, 0 * one, np.zeros((1, 2, 2)), rows, rows)
+    systems = StateSpaceBatch(np.dstack([one * [1, 0.5], one]), one, 0 * one, np.zeros((1, 2, 2)), rows, rows)
     expected = norm.logpdf([1, 2, 3 - 1, 4 - 0.5 * 2], scale=np.sqrt([10, 4 / 3, 1, 1])).sum()
     assert log_likelihood(systems, np.array([[1.0, 2], [3, 4]]), 0, 5) == pytest.approx(expected)
 
@@ -105,11 +106,9 @@ def test_ten_on_unit_roots_and_unconditional_on_the_rest():
 def test_a_series_that_the_others_imply_adds_nothing_in_any_units(scale):
     """x = 0.5 x(-1) + e is seen three times: as x, as 3 x and as x(-1)."""
     x, one = np.random.default_rng(3).normal(size=21) * scale, np.ones((1, 1, 1))
-    transition, impact = np.array([[[0.5], [1.5], [1]]]), np.array([[[1.0], [3], [0]]])
+    policy = np.array([[[0.5, 1], [1.5, 3], [1, 0]]])
     rows = np.arange(3)
-    systems = StateSpaceBatch(
-        transition, impact, one * scale**2, np.zeros((1, 3, 3)), np.zeros((1, 2, 3)), rows, rows[:1]
-    )
+    systems = StateSpaceBatch(policy, one * scale**2, np.zeros((1, 3, 3)), np.zeros((1, 2, 3)), rows, rows[:1])
     expected = norm.logpdf(x[1:], 0.5 * x[:-1], scale).sum() + norm.logpdf(x[0], 0, scale * np.sqrt(4 / 3))
     assert log_likelihood(systems, np.column_stack([x[1:], 3 * x[1:], x[:-1]])) == pytest.approx(expected)
 
@@ -120,7 +119,7 @@ def test_a_draws_bits_do_not_depend_on_its_batch(lik_init, gaps):
     systems, data = random_systems(rng, draws=11, states=6), rng.normal(size=(120, 2))
     data = with_gaps(data, rng) if gaps else data
     if lik_init == 3:
-        systems.transition[::3, :6] /= 0.9
+        systems.policy[::3, :6, :6] /= 0.9
     alone = [log_likelihood(systems.take(np.arange(11) == draw), data, 0, lik_init)[0] for draw in range(11)]
     assert log_likelihood(systems, data, 0, lik_init).tolist() == alone
 
@@ -139,7 +138,8 @@ def revealing_systems(rng, draws, zero, states=9, observed=6):
     units = np.r_[10.0 ** rng.uniform(-2, 2, states), np.ones(observed)][:, None]
     Q, trend = np.tile(np.eye(observed) + 0.3, (draws, 1, 1)), rng.normal(size=(draws, 2, observed)) * [[1], [0.01]]
     rows = np.arange(states + observed)
-    return StateSpaceBatch(M * units / units[:states].T, R * units, Q, 0 * Q, trend, rows[states:], rows[:states])
+    policy = np.dstack([M / units[:states].T, R]) * units
+    return StateSpaceBatch(policy, Q, 0 * Q, trend, rows[states:], rows[:states])
 
 
 @pytest.mark.parametrize(("lik_init", "presample", "gaps"), [(1, 0, False), (1, 3, True), (2, 4, False)])
@@ -150,7 +150,7 @@ def test_the_augmented_filter_alone_is_statsmodels(monkeypatch, periods, lik_ini
     data[:9, 1] = np.nan if gaps else 0
     monkeypatch.setattr(kalman, "_CALL_COST", -np.inf)
     for slower in "chandrasekhar", "riccati":
-        monkeypatch.delattr(kalman, slower)
+        monkeypatch.setattr(kalman, slower, None)
     expected = [reference(systems, draw, data, STARTS[lik_init]).llf_obs[presample:].sum() for draw in range(3)]
     np.testing.assert_allclose(log_likelihood(systems, data, presample, lik_init), expected, rtol=1e-9)
 
