@@ -7,14 +7,17 @@ effect then gives exactly the sample's median, and an input that decides the out
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from gsa.arrays import Floats, Mask
+from gsa.arrays import Floats, Integers, Mask
+from gsa.metamodel.data.axes import Axes
+from gsa.metamodel.data.table import InputEncoding
 from gsa.result.indices import ScaledIndices
-from gsa.result.sizes import quantiles
+from gsa.result.sizes import in_units, quantiles
 from redform_core import parallel
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ DECILES = [0.1, 0.9]
 MOST_ROWS = 512
 _FEWEST_ROWS, _PREDICTIONS = 64, 2**23
 _CELLS = 2**21  # values of outputs that are held at once
+_REGION_ROWS, _INSIDE = 8192, 0.99  # so many rows define the sample's region, which holds this share of them
 _NO_EFFECT = 1e-5  # a total index that moves the median by under a hundredth of a standard deviation
 
 
@@ -70,21 +74,56 @@ def from_function(
 
 
 def from_metamodel(indices: ScaledIndices, anova: "Anova", X: pd.DataFrame, Y: pd.DataFrame) -> ScaledIndices:
-    """The function is the metamodel plus each row's residual, which keeps the noise and what the fit has missed."""
+    """The function is the metamodel plus each row's residual, which keeps the noise and what the fit has missed.
+
+    Both are on the scale of the fit. Under dependent inputs, a row that leaves the region of the sample moves along the
+    main effect instead, since the metamodel may be anything there.
+    """
     X = X[anova.inputs].dropna().sample(frac=1, random_state=0)
     X = X.astype(dict.fromkeys(anova.levels, "category"))
     Y, outputs = Y.loc[X.index], list(indices.scale.index[indices.scale != ""])
     cells = 2 * len(driving_inputs(indices)) * max(len(outputs), X.shape[1])
     rows = int(np.clip(_PREDICTIONS // max(cells, 1), _FEWEST_ROWS, MOST_ROWS))
-    residuals = (Y[outputs].iloc[:rows] - anova.predict(X.iloc[:rows], outputs)).to_numpy()
+    chosen, encoding = pd.Index(anova.outputs).get_indexer(outputs), InputEncoding(anova.inputs, anova.levels)
+    ranked, start = Y[outputs].loc[:, anova.transform[outputs] == "rank"], Y[outputs].iloc[:rows].copy()
+    start[ranked.columns] = ((ranked.rank() - 0.5) / ranked.count() - 0.5).iloc[:rows]
+    sample = encoding.encode(X.iloc[:_REGION_ROWS])
+    is_outside = _outside_of(sample, anova.metamodel.axes[0]) if anova.dependent else None
 
-    def function(x: Floats, names: list[str]) -> Floats:
+    def moved(x: Floats, origins: Integers, by_curves: bool) -> Floats:
+        predict = partial(anova.metamodel.predict, outputs=chosen, by_curves=by_curves)
+        return predict(x) + (start.to_numpy() - predict(sample[:rows]))[origins]
+
+    def function(x: Floats, _: list[str]) -> Floats:
         table = pd.DataFrame(x, columns=X.columns, copy=False)
         for name in anova.levels:
             table[name] = pd.Categorical.from_codes(table[name].astype(int), X[name].cat.categories)
-        return anova.predict(table, names).to_numpy() + np.tile(residuals, (len(x) // len(residuals), 1))
+        x, origins = encoding.encode(table), np.arange(len(x)) % len(start)
+        values = moved(x, origins, False)
+        if is_outside and (outside := is_outside(x)).any():
+            values[outside] = moved(x[outside], origins[outside], True)
+        for name, column in ranked.items():
+            k = outputs.index(name)
+            values[:, k] = in_units(values[:, k], column.dropna().to_numpy(), "rank")
+        return values
 
     return from_function(indices, function, X, Y, rows) if outputs else indices
+
+
+def _outside_of(sample: Floats, axes: Axes) -> Callable[[Floats], Mask]:
+    """Which rows have more leverage than nearly all of the `sample`, in a regression on each input and its square."""
+
+    def regressors(x: Floats) -> Floats:
+        return axes.polynomials(axes.coordinates(x.T), np.minimum(axes.degree, 2))
+
+    own = regressors(sample)
+    inverse = np.linalg.inv(own @ own.T / len(sample) + 1e-9 * np.eye(len(own)))
+
+    def leverages(values: Floats) -> Floats:
+        return np.sum(values * (inverse @ values), axis=0)
+
+    most = np.quantile(leverages(own), _INSIDE)
+    return lambda x: leverages(regressors(x)) > most
 
 
 def _medians(

@@ -18,7 +18,7 @@ from gsa.anova import Anova, fit_anova
 from redform_core import storage
 from redform_core.errors import InputError
 
-_KIND, _FORMAT = "estimator", 2
+_KIND, _FORMAT = "estimator", 3
 
 
 def _learned(name: str) -> Any:

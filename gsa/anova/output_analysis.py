@@ -7,7 +7,7 @@ import numpy as np
 from gsa.anova.surrogates import Surrogate
 from gsa.arrays import Floats, mean_square
 from gsa.indices.from_fit.decomposition import Decomposition
-from gsa.indices.from_fit.estimates import Indices, additive_indices, independent_indices, term_indices
+from gsa.indices.from_fit.estimates import Indices, additive_indices, independent_indices
 from gsa.indices.from_fit.integration import decompose
 from gsa.metamodel.additive import models as additive
 from gsa.metamodel.additive.backfit import Backfitter
@@ -109,8 +109,9 @@ def analysis_of(fit: FitOnSample, y: Floats, sample: TrainingSet, settings: Sett
     """Decompose a fit of `y` within the limits of the extrapolation rule, and take its indices."""
     limits = Limits.of(y, mean_square(fit.errors), mean_square(fit.residuals))
     parts, variances = decompose(fit.model, sample, np.inf if sample.dependent else limits.variance, settings.groups)
-    if sample.dependent:
-        indices = term_indices(fit, y, parts, settings)
+    if sample.dependent:  # the rest is left to `gsa.indices.dependent`
+        blank = Indices.undefined(len(parts), len(settings.groups))
+        indices = replace(blank, unexplained=mean_square(fit.errors) / y.var())
     else:
         indices = independent_indices(fit, parts, variances, sample, settings)
     return OutputAnalysis(Surrogate(parts, fit.band, bounds=limits.bounds), indices)

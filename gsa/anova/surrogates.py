@@ -22,6 +22,8 @@ class Surrogate:
     band: Floats  # (inputs, knots): the standard error of each main effect
     sample: int = 0  # which of the metamodel's axes it was fitted on
     bounds: Floats | tuple[float, float] = UNBOUNDED  # of its predictions; format 1 has none
+    curves: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    """(inputs, knots): under dependent inputs, the accumulated local effects. They then stand for the main effects."""
 
 
 @dataclass(frozen=True)
@@ -35,23 +37,31 @@ class Metamodel:
     levels: Floats
     _grids: dict[tuple[int, int], Points] = field(default_factory=dict, repr=False, compare=False)
 
-    def predict(self, x: Floats, outputs: Integers | slice = slice(None)) -> Floats:
-        """(rows, outputs) from `x` (rows, inputs). A row with a missing input gives NaN."""
+    def predict(self, x: Floats, outputs: Integers | slice = slice(None), by_curves: bool = False) -> Floats:
+        """(rows, outputs) from `x` (rows, inputs). A row with a missing input gives NaN.
+
+        `by_curves` asks, of a fit to dependent inputs, only for the sum of its main effects.
+        """
         complete = np.flatnonzero(np.isfinite(x).all(axis=1))
         sources, places = np.unique(self.sources[outputs], return_inverse=True)
         out, tiles = np.full((len(x), len(places)), np.nan), [complete[part] for part in slices(len(complete), _CHUNK)]
-        for rows, values in zip(tiles, run(lambda rows: self._evaluate(x[rows], sources), tiles), strict=True):
+        for rows, values in zip(
+            tiles, run(lambda rows: self._evaluate(x[rows], sources, by_curves), tiles), strict=True
+        ):
             out[rows] = self.levels[outputs] + self.factors[outputs] * values[places].T
         return out
 
-    def _evaluate(self, x: Floats, sources: Integers) -> Floats:
+    def _evaluate(self, x: Floats, sources: Integers, by_curves: bool) -> Floats:
         values = np.zeros((len(sources), len(x)))
         fitted = [(k, self.surrogates[source]) for k, source in enumerate(sources) if source >= 0]
         for sample in {surrogate.sample for _, surrogate in fitted}:
             models = {k: surrogate.parts.model for k, surrogate in fitted if surrogate.sample == sample}
             points = Points(self.axes[sample], self.axes[sample].coordinates(x.T), list(models.values()))
             for k, model in models.items():
-                values[k] = np.clip(points.evaluate(model), *self.surrogates[sources[k]].bounds)
+                if by_curves and (curves := self.surrogates[sources[k]].curves).size:
+                    values[k] = points.broken_lines(curves).sum(axis=0)
+                else:
+                    values[k] = np.clip(points.evaluate(model), *self.surrogates[sources[k]].bounds)
         return values
 
     def grid(self, count: int) -> Floats:
@@ -71,7 +81,10 @@ class Metamodel:
         for k in np.flatnonzero(sources >= 0):
             surrogate = self.surrogates[sources[k]]
             points = self._points(surrogate.sample, count)
-            effects[k] = surrogate.parts.main(points.table(surrogate.parts.model.features))
+            if surrogate.curves.size:
+                effects[k] = points.broken_lines(surrogate.curves)
+            else:
+                effects[k] = surrogate.parts.main(points.table(surrogate.parts.model.features))
             errors[k] = points.interpolate(surrogate.band)
         factors = np.where(np.isnan(self.levels), np.nan, self.factors)[outputs, None, None]
         return factors * effects[places], np.abs(factors) * errors[places]

@@ -13,7 +13,7 @@ from gsa.anova.surrogates import Metamodel
 from gsa.arrays import Floats, Integers, Mask
 from gsa.draws.folds import RowGroups
 from gsa.draws.independence import is_dependent
-from gsa.indices.dependent import joint_indices
+from gsa.indices.dependent import joint_indices, local_effects
 from gsa.metamodel.data.axes import DEGREE, Axes
 from gsa.metamodel.data.marginals import Marginal, restricted_marginals, supports
 from gsa.metamodel.data.outputs import Outputs
@@ -111,5 +111,12 @@ class TableFit:
             x.T, y.T, model.predict, unexplained, rows=rows, groups=groups, confidence=self.settings.confidence,
             rng=self.seed, executor=self.executor, progress=self.progress,
         )  # fmt: skip
-        found: list[dict[str, Any]] = [{name: table[:, k] for name, table in joint.items()} for k in range(count)]
-        return [replace(each, indices=replace(each.indices, **own)) for each, own in zip(analyses, found, strict=True)]
+        used = np.unique(np.concatenate([each.parts.model.features.inputs for each in surrogates]))
+        noise = unexplained * y.var(axis=1) / len(np.unique(rows.draw))
+        effects = local_effects(axes, x.T, y.T, model.predict, used, noise)
+        found = []
+        for k, (each, curves, band, structural, correlated) in enumerate(zip(analyses, *effects, strict=True)):
+            tables: dict[str, Any] = {name: table[:, k] for name, table in joint.items()}
+            indices = replace(each.indices, structural=structural, correlated=correlated, **tables)
+            found.append(replace(each, indices=indices, surrogate=replace(each.surrogate, curves=curves, band=band)))
+        return found

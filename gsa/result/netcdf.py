@@ -3,6 +3,7 @@
 The groups `indices`, `anova` and `solution` hold those objects. In the group `sample`, whatever has a value for each
 draw is a variable, and the small rest is the JSON text `description`. Format 1 has no group `indices`: its answer is
 that of its metamodel, in levels. Format 3 adds the outputs at the calibration, and the inputs' effects on the medians.
+Format 4 adds the metamodel's accumulated local effects.
 """
 
 import json
@@ -18,7 +19,7 @@ from gsa.filtering import Condition, Cuts, Deciles, Filter, Rule
 from gsa.result.result import DataFit, ResultData
 from gsa.screening import Screening
 
-FORMAT = 3
+FORMAT = 4
 
 # The stored keys of each record. They are the format, so a field that is renamed must keep its key here.
 _PLAIN = ("title", "options", "fingerprint", "model_fingerprint", "long_names", "tex_names", "version")

@@ -36,7 +36,7 @@ class Anova(IndexTables):
     group_first_order = table("group_first_order", "Var E[Y | the group] / Var Y.")
     group_total_order = table("group_total_order", "E Var[Y | the inputs outside the group] / Var Y.")
     structural = table("structural", "Var f_i / Var Y, of each main effect.")
-    correlated = table("correlated", "Cov(f_i, the other terms) / Var Y; zero for independent inputs.")
+    correlated = table("correlated", "Cov(f_i, Y - f_i) / Var Y; zero for independent inputs.")
     log_first_order = table("log_first_order", "First-order indices of the logged output; NaN where fitted raw.")
     log_total_order = table("log_total_order", "Total indices of the logged output; NaN where fitted raw.")
     transform = table("transform", "The scale of the fit: raw, log, minuslog, logskew, logsquared or rank.")
@@ -67,7 +67,10 @@ class Anova(IndexTables):
         return pd.DataFrame(values, index, self.data.indexes["output"][chosen], copy=False)
 
     def main_effects(self, outputs: Iterable[str] | None = None, points: int = 50) -> xr.Dataset:
-        """f_i(x_i) = E[Y | x_i] - E Y and its standard error, in the output's units. Categories appear as codes."""
+        """f_i(x_i) = E[Y | x_i] - E Y and its standard error, in the output's units. Categories appear as codes.
+
+        Under dependent inputs f_i is the accumulated local effect: the sum of small moves of x_i alone.
+        """
         chosen, dims = self._chosen(outputs), ("output", "input", "point")
         effects, errors = self.metamodel.main_effects(chosen, points)
         variables = {"x": (dims[1:], self.metamodel.grid(points)), "effect": (dims, effects), "sd": (dims, errors)}

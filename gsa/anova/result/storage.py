@@ -48,6 +48,7 @@ _SURROGATES = {
     "surrogate_band": "band",
     "surrogate_sample": "sample",
     "surrogate_bounds": "bounds",  # absent from format 1
+    "surrogate_curves": "curves",  # absent from estimators before format 3, and from results before format 4
 }
 
 

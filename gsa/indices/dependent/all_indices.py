@@ -87,18 +87,6 @@ def joint_indices(
         }
 
 
-def term_shares(terms: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-    """Each term's structural share Var f_t / Var y, and its correlated share Cov(f_t, the other terms) / Var y.
-
-    `terms` holds the terms' values at the sample, (rows, terms). All shares add up to Var f / Var y.
-    """
-    values = np.asarray(terms, dtype=float)
-    centred = values - values.mean(axis=0)
-    squares = len(centred) * np.var(np.asarray(y, dtype=float))
-    structural = np.sum(centred**2, axis=0) / squares
-    return structural, centred.sum(axis=1) @ centred / squares - structural
-
-
 def _with_constants(predict: Predict, row: Floats, varying: np.ndarray, x: Floats) -> Floats:
     whole = np.tile(row, (len(x), 1))
     whole[:, varying] = x

@@ -1,12 +1,11 @@
-"""Indices from a fit, with their confidence intervals. Inputs are independent, except in `term_indices`."""
+"""Indices from a fit, with their confidence intervals. Inputs are independent."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from gsa.arrays import Floats, Integers, mean_square
-from gsa.indices.dependent import term_shares
 from gsa.indices.from_fit.correlation import Effects, correlation_margins
 from gsa.indices.from_fit.decomposition import Decomposition, Variances
 from gsa.indices.from_fit.integration import input_sets, tail_margins
@@ -113,15 +112,6 @@ def additive_indices(
     tables = zip(*by_output, shares.unexplained[:, 0], strict=True)
     pair, correlated = np.zeros((3, d, d)), np.zeros(d)
     return means, [Indices(s, t, s, pair, gs, gt, s[0], correlated, u) for s, t, gs, gt, u in tables]
-
-
-def term_indices(fit: FitOnSample, y: Floats, parts: Decomposition, settings: Settings) -> Indices:
-    """What the terms themselves tell under dependent inputs. The rest is left to `gsa.indices.dependent`."""
-    d = len(parts)
-    mains = parts.on_sample(fit.table, np.empty((0, 2), int), np.empty((0, d), bool))[:d].astype(float)
-    structural, correlated = term_shares(np.column_stack([mains.T, y - fit.residuals - mains.sum(axis=0)]), y)
-    blank, unexplained = Indices.undefined(d, len(settings.groups)), np.mean(fit.errors**2) / y.var()
-    return replace(blank, structural=structural[:-1], correlated=correlated[:-1], unexplained=unexplained)
 
 
 @kernel

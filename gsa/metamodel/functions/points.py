@@ -60,6 +60,19 @@ class Points:
         below, above = (np.take_along_axis(values, cell + k, axis=1) for k in (0, 1))
         return below + np.clip(fraction, 0, 1) * (above - below)
 
+    @cached_property
+    def straight_cells(self) -> tuple[Integers, Floats]:
+        """The `cells`, with the way to the next knot measured in the input's own units."""
+        cell, knots = self.cells[0], self.axes.values(self.axes.knots)
+        below, above = (np.take_along_axis(knots, cell + k, axis=1) for k in (0, 1))
+        return cell, (self.axes.values(self.s) - below) / (above - below)
+
+    def broken_lines(self, values: Floats) -> Floats:
+        """(inputs, points) from `values` at the knots: straight in the inputs' own units, also beyond the knots."""
+        cell, fraction = self.straight_cells
+        below, above = (np.take_along_axis(values, cell + k, axis=1) for k in (0, 1))
+        return below + fraction * (above - below)
+
     def table(self, features: Features) -> Floats:
         """(features + 1, points): each feature, then a row of ones."""
         rows, others = self._rows(features)

@@ -85,7 +85,7 @@ def test_another_file_is_neither_loaded_nor_overwritten(tmp_path):
         gsa.SSANOVA().fit(X, Y).save(path)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_every_format_still_opens(version):
     """The file holds a fit of y = a + 2 b + 3 a b on (-1, 1), whose terms have the variances 1/3, 4/3 and 1."""
     loaded = gsa.SSANOVA.load(Path(__file__).with_name(f"estimator_format_{version}.nc"))

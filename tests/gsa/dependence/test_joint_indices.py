@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import lfilter
 
 from gsa import fit_anova
-from gsa.indices.dependent import joint_indices, term_shares
+from gsa.indices.dependent import joint_indices
 
 
 def analyse(x, function, **options):
@@ -60,7 +60,6 @@ def gaussian_sample(n, seed=0):
 def test_two_correlated_normals():
     x = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], 2000)
     np.testing.assert_allclose(values(analyse(x, lambda x: x.sum(axis=1))).T, [[0.75, 0.25, 0.5]] * 2, atol=0.025)
-    np.testing.assert_allclose(term_shares(x, x.sum(axis=1)), [[1 / 3] * 2, [1 / 6] * 2], atol=0.02)
 
 
 def test_triangle_left_by_failed_runs():
@@ -68,7 +67,6 @@ def test_triangle_left_by_failed_runs():
     x = x[x.sum(axis=1) < 1]
     expected = [[0, 0.75], [0.25, 1], [0.125, 0.875]]
     np.testing.assert_allclose(values(analyse(x, lambda x: x @ [1, 2])), expected, atol=0.025)
-    np.testing.assert_allclose(term_shares(x * [1, 2], x @ [1, 2]), [[1 / 3, 4 / 3], [-1 / 3] * 2], atol=0.05)
 
 
 def test_gaussian_closed_forms_hold_through_skewed_margins_and_for_groups():

@@ -1,0 +1,83 @@
+"""Main effects under dependent inputs, as accumulated local effects.
+
+Moving one input far, and the others not at all, leaves the region of the rows, where a fit may be anything. So each
+step from one knot to the next is made only from the rows that lie there, and the steps are added up:
+
+    f_i(v) = the integral up to v of E[df / dx_i | x_i], less its mean.
+
+That is the input's own term if the function is additive, and E[f | x_i] - E f if the inputs are independent.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gsa.arrays import Floats, Integers
+from gsa.draws.row_keys import scrambled
+from gsa.indices.dependent.mixture import RIDGE
+from gsa.indices.dependent.simulation import Predict
+from gsa.metamodel.data.axes import Axes
+from gsa.metamodel.functions.points import Points
+
+_ROWS, _ROWS_A_STEP = 2**9, (16, 128)  # a step is made from the first over the number of inputs, within these limits
+_DEGREE = 3  # the fit's error in a curve is taken as that of a cubic
+
+
+class LocalEffects(NamedTuple):
+    """Outputs are the first axis."""
+
+    curves: Floats  # (outputs, inputs, knots)
+    bands: Floats  # their standard errors
+    structural: Floats  # (outputs, inputs): Var f_i / Var Y
+    correlated: Floats  # Cov(f_i, Y - f_i) / Var Y
+
+
+def local_effects(axes: Axes, x: Floats, y: Floats, predict: Predict, used: Integers, noise: Floats) -> LocalEffects:
+    """From `x` (rows, inputs) and `y` (rows, outputs), for the inputs that the fit has `used`.
+
+    `noise` is, by output, the variance of the fit's errors over the number of independent rows. A standard error holds
+    that of a regression on the input, times its variance inflation factor, and that of the mean steps.
+    """
+    order = scrambled(x)
+    x, y, (n, d) = x[order], y[order] - y.mean(axis=0), x.shape
+    points, knots, count = Points.at(axes, x.T), axes.values(axes.knots), int(np.clip(_ROWS // d, *_ROWS_A_STEP))
+    curves, variances = np.zeros((2, *knots.shape, y.shape[1]))
+    structural, covariances = np.zeros((2, d, y.shape[1]))
+    for i in used:
+        own = knots[i, : axes.knot_counts[i]]
+        steps = _steps(x, i, own, predict, count)
+        curves[i, 1 : len(own)] = steps.mean(axis=1).cumsum(axis=0)
+        cell, t = (each[i] for each in points.straight_cells)
+        hats = csr_array((np.r_[1 - t, t], (np.tile(np.arange(n), 2), np.r_[cell, cell + 1])), (n, knots.shape[1]))
+        masses = hats.sum(axis=0) / n
+        curves[i] -= masses @ curves[i]
+        passed = np.tri(knots.shape[1], len(steps), -1)  # by knot: the steps that lead to it
+        variances[i] = (passed - masses @ passed) ** 2 @ steps.var(axis=1) / min(count, n / len(steps))
+        structural[i] = np.sum(curves[i] * (hats.T @ hats @ curves[i]), axis=0) / n
+        covariances[i] = np.sum(curves[i] * (hats.T @ y), axis=0) / n
+    variances += _leverages(points)[..., None] * noise
+    shares = (each.T / y.var(axis=0)[:, None] for each in (structural, covariances - structural))
+    return LocalEffects(np.moveaxis(curves, 2, 0).copy(), np.moveaxis(np.sqrt(variances), 2, 0).copy(), *shares)
+
+
+def _steps(x: Floats, i: int, knots: Floats, predict: Predict, count: int) -> Floats:
+    """(step, row, output): the change in the fit from each knot to the next, at `count` of the rows between them."""
+    order = np.argsort(x[:, i], kind="stable")
+    slack = 1e-9 * np.diff(knots)  # the knots of an input with few values are those, up to rounding
+    first, last = np.searchsorted(x[order, i], [knots[:-1] - slack, knots[1:] + slack])
+    places = first[:, None] + ((last - first)[:, None] * (np.arange(count) + 0.5) / count).astype(int)
+    moved = np.array([x[order[places]]] * 2)
+    moved[..., i] = np.array([knots[:-1], knots[1:]])[..., None]
+    before, after = predict(moved.reshape(-1, x.shape[1])).reshape(2, *places.shape, -1)
+    return after - before
+
+
+def _leverages(points: Points) -> Floats:
+    """(inputs, knots): the variance of a cubic in each input, fitted beside lines in the others, per unit of noise."""
+    axes, varying = points.axes, points.axes.degree > 0
+    lines, degrees = axes.polynomials(points.s, varying.astype(int)), np.minimum(axes.degree, _DEGREE)
+    inflation = np.diag(np.linalg.inv(lines @ lines.T / len(points) + RIDGE * np.eye(len(lines))))
+    squares, out = axes.polynomials(np.nan_to_num(axes.knots, posinf=0), degrees) ** 2, np.zeros(axes.knots.shape)
+    out[varying] = inflation[:, None] * np.add.reduceat(squares, (degrees.cumsum() - degrees)[varying])
+    return out
