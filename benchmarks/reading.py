@@ -57,10 +57,18 @@ def write_script(frame, path):
     np.savetxt(path, frame, "%.6f", header="data = [", footer="];\ny = data(:, 1);", comments="")
 
 
+def widened(frame, width):
+    return pd.DataFrame(np.resize(frame, (len(frame), width))).add_prefix("x")
+
+
 FILES = [
     ("CSV", "t.csv", 500_000, lambda frame, path: frame.to_csv(path, index=False)),
+    ("CSV with missing values", "t.csv", 500_000, lambda frame, path: frame.mask(frame > 2).to_csv(path, index=False)),
+    ("CSV with labels", "t.csv", 500_000, lambda frame, path: frame.assign(kind="low").to_csv(path, index=False)),
+    ("CSV of 2,000 columns", "t.csv", 3000, lambda frame, path: widened(frame, 2000).to_csv(path, index=False)),
     ("CSV with decimal commas", "t.csv", 500_000, lambda frame, path: frame.to_csv(path, sep=";", decimal=",")),
     ("CSV with quoted labels", "t.csv", 500_000, lambda frame, path: frame.assign(kind="low").to_csv(path, quoting=2)),
+    ("CSV with quoted numbers", "t.csv", 500_000, lambda frame, path: frame.to_csv(path, index=False, quoting=1)),
     ("Workbook", "t.xlsx", 40_000, lambda frame, path: frame.to_excel(path, index=False)),
     ("Data script", "t.m", 50_000, write_script),
 ]

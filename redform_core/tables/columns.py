@@ -22,24 +22,47 @@ _LOOKALIKES = {0xA0: " "} | {0xFF01 + k: chr(ord("!") + k) for k in range(94)}
 _WITH_UNIT = r"^[$€£¥] ?[+-]?\d|^[+-]?\d*[.,]\d+ ?[^\d.,/-]+$|^[(\[][+-]?\d*[.,]\d+[)\]]$"
 
 
+class Numbers(NamedTuple):
+    values: NDArray[np.float64]
+    mark: str  # the decimal mark that they were read with, or "" if they have none
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
-    """The cells under one name, and the line of each."""
+    """The cells under one name, and the line of each. If it is `converted` already, `cells` has only the first."""
 
     name: str
     cells: pa.Array
     lines: NDArray[np.int64]
+    converted: Numbers | None = None
 
     @cached_property
     def present(self) -> pa.Array:
         return numbers.blank_out(self.cells, numbers.MISSING)
 
-    def quick(self) -> "_Quick | None":
+    @cached_property
+    def encoded(self) -> pa.DictionaryArray:
+        return self.cells.dictionary_encode()
+
+    @cached_property
+    def distinct(self) -> "Column":
+        """Each cell once, without its line. Labels are few, and so are examined quickly."""
+        return Column(self.name, self.encoded.dictionary, self.lines[:0])
+
+    @cached_property
+    def has_only_words(self) -> bool:
+        """Whether some cell is a word, and none is a number or a number with a unit."""
+        number, word = numbers.kinds(self.distinct.cells)
+        return bool(word.any() and not number.any() and not numbers.matches(self.distinct.cells, _WITH_UNIT).any())
+
+    def quick(self) -> Numbers | None:
         """The values of a column that is spelled as programs write numbers, or so but for decimal commas."""
+        if numbers.is_word(self.cells[0].as_py()) and self.has_only_words:
+            return None
         if (values := self._plain(lambda cells: cells)) is not None:
-            return _Quick(values, "." if numbers.has_point(self.cells) else "")
+            return Numbers(values, "." if numbers.holds(self.cells, ".") else "")
         is_proven = Column(self.name, self.cells[: numbers.FIRST_LOOK], self.lines).marks == {","}
-        return _Quick(values, ",") if is_proven and (values := self._plain(numbers.swap_marks)) is not None else None
+        return Numbers(values, ",") if is_proven and (values := self._plain(numbers.swap_marks)) is not None else None
 
     def _plain(self, respelled: Callable[[pa.Array], pa.Array]) -> NDArray[np.float64] | None:
         values = numbers.plain_numbers(respelled(self.cells))
@@ -63,27 +86,24 @@ class Column:
         raise InputError(f"Line {self.lines[row]}, column '{self.name}': '{self.cells[row].as_py()[:60]}' {reason}")
 
 
-class _Quick(NamedTuple):
-    values: NDArray[np.float64]
-    mark: str  # the decimal mark that they were read with, or "" if they have none
-
-
-def typed(columns: list[Column], labels: Collection[str], note: Callable[[str], None]) -> list[pd.Series]:
+def typed(columns: list[Column], labels: Collection[str], note: Callable[[str], None]) -> list[pd.Series | np.ndarray]:
     """The values of each column. Those named in `labels` stay text."""
     others = [column for column in columns if column.name not in labels]
-    quick = dict(zip(others, parallel.run(Column.quick, others), strict=True))
+    quick = {column: column.converted for column in others}
+    pending = [column for column in others if not column.converted]
+    quick |= zip(pending, parallel.run(Column.quick, pending), strict=True)
     # With no comma in any number, a point is a decimal point, and plain columns need no second look.
     marks = {"."}
     if any(found.mark == "," if found else _has_commas(column) for column, found in quick.items()):
-        quick = {column: found if found and found.mark != "." else None for column, found in quick.items()}
-        marks = set().union(*(found.mark if found else column.marks for column, found in quick.items()))
+        quick = {each: found if found and found.mark != "." else each.converted for each, found in quick.items()}
+        marks = set().union(*(found.mark if found else column.distinct.marks for column, found in quick.items()))
 
-    def values(column: Column) -> pd.Series:
+    def values(column: Column) -> pd.Series | np.ndarray:
         if column.name in labels:
             return _labels(column)
         if found := quick[column]:
-            return pd.Series(found.values, copy=False)
-        return pd.Series(_numbers(column, marks)) if _holds_numbers(column) else _words(column, note)
+            return found.values
+        return _numbers(column, marks) if _holds_numbers(column) else _words(column, note)
 
     return list(map(values, columns))
 
@@ -93,15 +113,18 @@ def typed_series(series: pd.Series, is_label: bool, note: Callable[[str], None])
     name, lines = str(series.name), np.arange(1, len(series) + 1)
     series = series.map(str, na_action="ignore") if series.dtype == object else series  # lists, bytes, decimals
     cells = pa.array(series.astype("string").to_numpy(object, na_value=""), pa.large_string())
-    return typed([Column(name, pc.utf8_trim_whitespace(cells), lines)], [name] if is_label else [], note)[0]
+    (values,) = typed([Column(name, pc.utf8_trim_whitespace(cells), lines)], [name] if is_label else [], note)
+    return pd.Series(values)
 
 
 def _has_commas(column: Column) -> bool:
-    return bool(numbers.matches(column.spelled, ",").any() and column.readable[","].any())
+    return bool(numbers.matches(column.distinct.spelled, ",").any() and column.distinct.readable[","].any())
 
 
 def _holds_numbers(column: Column) -> bool:
     """Whether the column is numeric. One that is so but for a few cells is refused."""
+    if column.has_only_words:
+        return False
     number = column.readable["."] | column.readable[","]
     word = column.present.is_valid().to_numpy(zero_copy_only=False) & ~number
     if not word.any():
@@ -148,10 +171,11 @@ def _words(column: Column, note: Callable[[str], None]) -> pd.Series:
             merged[label] = usual
     if merged:
         note(f"In column '{column.name}', " + ", ".join(f"'{a}' is read as '{b}'" for a, b in merged.items()) + ".")
-    return labels.replace(merged)
+    return labels.replace(merged) if merged else labels
 
 
 def _labels(column: Column) -> pd.Series:
-    cells = pc.utf8_normalize(numbers.blank_out(column.cells, numbers.ABSENT), "NFC")
+    cells = pc.utf8_normalize(numbers.blank_out(column.distinct.cells, numbers.ABSENT), "NFC")
     labels = pc.replace_substring_regex(cells, f"^'( *{FORMULA_START})", r"\1").to_pandas()
-    return labels if pc.all(pc.string_is_ascii(cells), min_count=0).as_py() else labels.str.translate(_LOOKALIKES)
+    labels = labels if pc.all(pc.string_is_ascii(cells), min_count=0).as_py() else labels.str.translate(_LOOKALIKES)
+    return pd.Series(labels.array.take(column.encoded.indices.to_numpy()), dtype=labels.dtype)

@@ -21,13 +21,18 @@ from redform_core.tables.numbers import matches
 
 LARGEST_FILE = 2**30
 _SEPARATORS = "\t;|,"  # of two that fit equally well the first wins, as a comma may be a decimal mark
-_BYTES_SAMPLED, _ROWS_SAMPLED, _BYTES_A_PIECE, _ROWS_A_CHUNK = 2**20, 200, 2**20, 4096
+_BYTES_SAMPLED, _ROWS_SAMPLED, BYTES_A_PIECE, _ROWS_A_CHUNK = 2**20, 200, 2**20, 4096
 
 
 def read_delimited(path: Path) -> Grid:
+    if path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"A text file may have up to {LARGEST_FILE // 2**30} GiB. Save the table as Parquet.")
+    return split_text(plain_text(path.read_bytes()))
+
+
+def split_text(data: bytes) -> Grid:
     """Arrow, which is several times quicker than the csv module, takes the lines after the last awkward quote."""
-    data = _read_bytes(path)
-    separator, has_quotes = _separator(data[:_BYTES_SAMPLED].decode(errors="ignore")), b'"' in data
+    separator, has_quotes = find_separator(data), b'"' in data
     cut = max(parallel.run(partial(_after_awkward_quotes, data, separator), _pieces(data, 0))) if has_quotes else 0
     awkward, numbers = _split_by_csv(_lines(data, slice(0, cut - 1)), separator) if cut else ([], np.empty(0, int))
     simple = list(parallel.run(partial(_split, data, separator), _pieces(data, cut)))
@@ -36,11 +41,9 @@ def read_delimited(path: Path) -> Grid:
     return Grid.from_rows([*awkward, *simple], np.concatenate([numbers, later]))
 
 
-def _read_bytes(path: Path) -> bytes:
+def plain_text(data: bytes) -> bytes:
     """Without a byte-order mark, and with one kind of line end."""
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"A text file may have up to {LARGEST_FILE // 2**30} GiB. Save the table as Parquet.")
-    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
         data.isascii() or data.decode()
     except UnicodeDecodeError as error:
@@ -52,7 +55,7 @@ def _read_bytes(path: Path) -> bytes:
 def _pieces(data: bytes, start: int) -> Iterator[slice]:
     """Whole lines from `start` on, few enough to stay in the processor's cache."""
     while start <= len(data):
-        end = data.find(b"\n", start + _BYTES_A_PIECE) % (len(data) + 1)  # the end of the data, if there is none
+        end = data.find(b"\n", start + BYTES_A_PIECE) % (len(data) + 1)  # the end of the data, if there is none
         yield slice(start, end)
         start = end + 1
 
@@ -72,8 +75,9 @@ def _split(data: bytes, separator: str, piece: slice) -> Rows:
     return Rows.of(rows)
 
 
-def _separator(text: str) -> str:
+def find_separator(data: bytes) -> str:
     """The separator that gives most of the first lines one number of cells, above one."""
+    text = data[:_BYTES_SAMPLED].decode(errors="ignore")
     lines = (re.sub(r'"[^"]*"', "x", line) for line in text.split("\n")[:-1] or [text])
     sample = list(islice((line for line in lines if line.strip() and not line.startswith("# ")), _ROWS_SAMPLED))
     if sample and (stated := re.fullmatch(r"sep=(.)", sample[0], re.IGNORECASE)):

@@ -12,6 +12,10 @@ _PADDING = " \t\n\r\0\xa0\u200b\u202f\u3000\ufeff"
 ROW_TYPE = pa.large_list(pa.large_string())
 
 
+def trimmed(cells: pa.Array) -> pa.Array:
+    return pc.utf8_trim(cells, _PADDING)
+
+
 class Rows(NamedTuple):
     """The trimmed cells of some consecutive rows, and how many each row has."""
 
@@ -21,7 +25,7 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, rows: pa.Array) -> "Rows":
         """From an array of lists of text."""
-        return cls(pc.utf8_trim(rows.flatten(), _PADDING), np.diff(rows.offsets).astype(np.int64))
+        return cls(trimmed(rows.flatten()), np.diff(rows.offsets).astype(np.int64))
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Grid:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, rows: slice | NDArray[np.bool_]) -> "Grid":
+    def __getitem__(self, rows: slice | NDArray) -> "Grid":
         return Grid(self.cells, self.starts[rows], self.widths[rows], self.lines[rows], self.empty)
 
     def has_text(self, first_column: int = 0) -> NDArray[np.bool_]:
@@ -60,4 +64,9 @@ class Grid:
 
     def column(self, index: int) -> pa.Array:
         """Cell `index` of every row; empty where a row is too short."""
-        return self.cells.take(pa.array(self.starts + index, mask=self.widths <= index)).fill_null("")
+        return self.columns(np.array([index]))
+
+    def columns(self, indices: NDArray[np.int64]) -> pa.Array:
+        """Several columns, one after another."""
+        positions, absent = self.starts + indices[:, None], self.widths <= indices[:, None]
+        return self.cells.take(pa.array(positions.ravel(), mask=absent.ravel())).fill_null("")

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +9,12 @@ import numpy as np
 from redform_core.errors import InputError
 from redform_core.tables.dates import is_date
 from redform_core.tables.grid import Grid
-from redform_core.tables.numbers import is_number, is_word, matches
+from redform_core.tables.numbers import is_number, is_word, kinds, matches
 from redform_core.tables.writing import FORMULA_START
 
 MOST_COLUMNS = 20_000
-_ROWS_EXAMINED, _ROWS_SAMPLED = 60, 20
+ROWS_EXAMINED, ROWS_SAMPLED = 60, 20
+COMMENT = r"^#(\s|$)|^```"
 _SUMMARY = re.compile(
     r"(grand |sub)?(totals?|totale|sum|summe|gesamt|mean|average|avg|median|std|sd|st\.? ?dev|min|max|count)\W*",
     re.IGNORECASE,
@@ -28,16 +28,26 @@ _UNIT = re.compile(rf"[(\[].*[)\]]|{_SYMBOL}|")
 class Layout:
     """`names` has an entry for each column of `body`, empty where the header has none; it is None with no header.
 
-    `above` is the last line before the body that holds text.
+    `above` is the last line before the body that holds text. `others` are the rows that are neither names nor data.
     """
 
     names: list[str] | None
     body: Grid
     above: int
+    others: Grid
+
+    @property
+    def column_names(self) -> list[str]:
+        return self.names or [""] * self.body.widths[0]
+
+    @property
+    def notes(self) -> list[str]:
+        lines = enumerate(self.others.lines)
+        return [f"Line {line} ('{_start(self.others, row)}') is not data, and is left out." for row, line in lines]
 
 
-def find_table(grid: Grid, note: Callable[[str], None]) -> Layout:
-    comment = matches(grid.column(0), r"^#(\s|$)|^```")
+def find_table(grid: Grid) -> Layout:
+    comment = matches(grid.column(0), COMMENT)
     comments, grid = grid[comment], grid[~comment]
     if not len(grid):
         raise InputError("There are no rows.")
@@ -49,24 +59,19 @@ def find_table(grid: Grid, note: Callable[[str], None]) -> Layout:
     header, start = _find_header(grid, numeric)
     names = _commented_names(comments, grid) if header is None else grid.row(header)
     body = grid[start : _find_end(grid, start, numeric)]
-    for row in [*range(start), *range(start + len(body), len(grid))]:
-        if row != header:
-            note(f"Line {grid.lines[row]} ('{_start(grid, row)}') is not data, and is left out.")
+    others = np.array([row for row in (*range(start), *range(start + len(body), len(grid))) if row != header], int)
     if names is not None:
         body = _without_repeated_header(body, names)
         names = _aligned([_clean(name) for name in names], body)
     _require_full_rows(body, names)
-    return Layout(names, body, grid.lines[start - 1] if start else body.lines[0])
+    return Layout(names, body, grid.lines[start - 1] if start else body.lines[0], grid[others])
 
 
 def numeric_columns(grid: Grid) -> list[int]:
     """The columns that hold at least as many numbers as words, in rows spread over the grid that have a number."""
-    sample = [grid.row(row) for row in range(0, len(grid), max(1, len(grid) // _ROWS_SAMPLED))]
-    sample = [row for row in sample if any(map(is_number, row))]
-    counts = np.zeros((2, max(map(len, sample), default=0)), dtype=int)
-    for row in sample:
-        counts[:, : len(row)] += [[is_number(cell) for cell in row], [is_word(cell) for cell in row]]
-    return np.flatnonzero(counts[0] >= np.maximum(counts[1], 1)).tolist()
+    sample = grid[:: max(1, len(grid) // ROWS_SAMPLED)]
+    number, word = (each.reshape(-1, len(sample)) for each in kinds(sample.columns(np.arange(sample.widths.max()))))
+    return np.flatnonzero(number.sum(axis=1) >= np.maximum((word & number.any(axis=0)).sum(axis=1), 1)).tolist()
 
 
 def _count_kinds(row: list[str], numeric: list[int]) -> tuple[int, int]:
@@ -78,7 +83,7 @@ def _count_kinds(row: list[str], numeric: list[int]) -> tuple[int, int]:
 def _find_header(grid: Grid, numeric: list[int]) -> tuple[int | None, int]:
     """The row of names, if there is one, and the first row of data."""
     labels, rows = [], []
-    for index in range(min(len(grid), _ROWS_EXAMINED)):
+    for index in range(min(len(grid), ROWS_EXAMINED)):
         rows.append(row := grid.row(index))
         numbers, words = _count_kinds(row, numeric)
         if not words and numbers > len(numeric) / 2 and not row[0].endswith(":"):
@@ -141,10 +146,12 @@ def _commented_names(comments: Grid, grid: Grid) -> list[str] | None:
 
 def _find_end(grid: Grid, start: int, numeric: list[int]) -> int:
     """The row after the last of the data. Notes and rows of totals may follow it."""
-    usual = [grid.row(row) for row in range(start, min(start + _ROWS_EXAMINED, (start + len(grid) + 1) // 2))]
+    if not any(map(is_word, grid.row(len(grid) - 1))):
+        return len(grid)
+    usual = [grid.row(row) for row in range(start, min(start + ROWS_EXAMINED, (start + len(grid) + 1) // 2))]
     labels = {cell for row in usual for cell in row}
     end = len(grid)
-    while end > max(start + 1, len(grid) - _ROWS_EXAMINED):
+    while end > max(start + 1, len(grid) - ROWS_EXAMINED):
         apart = grid.lines[end - 1] - grid.lines[end - 2] > 1
         if not _is_footer(grid.row(end - 1), apart, usual[0], labels, numeric):
             break
@@ -176,7 +183,7 @@ def _without_repeated_header(body: Grid, names: list[str]) -> Grid:
 def _aligned(names: list[str], body: Grid) -> list[str]:
     """R's write.table numbers the rows, and leaves their column out of the header."""
     if len(body) and (body.widths == len(names) + 1).all() and body.row(0)[-1]:
-        counter = body[:_ROWS_EXAMINED].column(0).to_pylist()
+        counter = body[:ROWS_EXAMINED].column(0).to_pylist()
         if counter == [str(row + 1) for row in range(len(counter))]:
             return ["", *names]
     return names

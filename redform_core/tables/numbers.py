@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from redform_core.tables.formulas import UNCALCULATED
+
 ABSENT = ("", "na", "n/a", "nan", "<na>", "null", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?")
 # These mean a missing value among numbers, but may be labels among text.
 MISSING = (
     *ABSENT,
     *("none", "missing", "failed", "fail", "error", "n.a.", "n.a", "-nan", ".", "..", "...", "-", "--", "–", "—", "?"),
-    *("#null!", "#nv", "#wert!", "#zahl!", "#valeur!", "#n/d", "1.#qnan", "-1.#ind", "-nan(ind)"),
+    *("#null!", "#nv", "#wert!", "#zahl!", "#valeur!", "#n/d", "1.#qnan", "-1.#ind", "-nan(ind)", UNCALCULATED),
 )
 FIRST_LOOK = 100
 """Cells that show whether a quick way is worth trying on a whole column."""
@@ -31,12 +33,20 @@ _ANY_NUMBER = re.compile(f"{_pattern('.')}|{_pattern(',')}")
 
 
 def is_number(cell: str) -> bool:
-    return bool(_ANY_NUMBER.match(unicodedata.normalize("NFKC", cell).lower().translate(str.maketrans(_SPELLINGS))))
+    cell = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(str.maketrans(_SPELLINGS))
+    return bool(_ANY_NUMBER.match(cell.lower()))
 
 
 def is_word(cell: str) -> bool:
     """Whether a cell holds something other than a number or a missing value."""
     return cell.lower() not in MISSING and not is_number(cell)
+
+
+def kinds(cells: pa.Array) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """`is_number` and `is_word` for many cells."""
+    spelled = normalised(blank_out(cells, MISSING))
+    number = matches(spelled, _ANY_NUMBER.pattern)
+    return number, spelled.is_valid().to_numpy(zero_copy_only=False) & ~number
 
 
 def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
@@ -57,8 +67,9 @@ def plain_numbers(cells: pa.Array) -> NDArray[np.float64] | None:
         return None
 
 
-def has_point(cells: pa.Array) -> bool:
-    return bool((np.frombuffer(cells.buffers()[2] or b"", np.uint8) == ord(".")).any())
+def holds(cells: pa.Array, text: str) -> bool:
+    """A quick first look, at the characters of all cells end to end."""
+    return bool(re.search(re.escape(text).encode(), cells.buffers()[2] or b""))
 
 
 def swap_marks(cells: pa.Array) -> pa.Array:

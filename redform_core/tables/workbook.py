@@ -9,8 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from redform_core.errors import InputError, require_known
+from redform_core.tables.formulas import ADVICE, UNCALCULATED, uncalculated
 from redform_core.tables.grid import ROW_TYPE, Grid, Rows
 from redform_core.tables.layout import numeric_columns
+
+_MOST_MARKED = 10**7
 
 
 def read_workbook(path: Path, sheet: str | int | None, cells: str | None) -> Grid:
@@ -30,6 +33,8 @@ def read_numbers(path: Path, sheet: str | int, cells: str) -> np.ndarray:
     rows, columns = _cell_range(cells) if cells else (slice(None), slice(None))
     (values,) = _sheets(path, sheet).values()
     chosen = [row[columns] for row in values[rows]]
+    if any(UNCALCULATED in row for row in chosen):
+        raise InputError(f"{path.name} has formulas that were never calculated. {ADVICE}")
     if any(not isinstance(cell, str | float | int) for row in chosen for cell in row):
         raise InputError(f"{path.name} holds dates, which may or may not count as numbers. Read a range without them.")
     return np.array([[np.nan if isinstance(cell, str) else cell for cell in row] for row in chosen], float, ndmin=2)
@@ -54,10 +59,26 @@ def _sheets(path: Path, sheet: str | int | None) -> dict[str, list[list]]:
             visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             names = visible if sheet is None else [_sheet_name(str(sheet), book.sheet_names)]
             sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-            return {name: each.to_python(skip_empty_area=False) for name, each in sheets.items()}
+            return {
+                name: _marked(each.to_python(skip_empty_area=False), uncalculated(path, book.sheet_names.index(name)))
+                for name, each in sheets.items()
+            }
     except CalamineError as error:
         advice = "It may be damaged, have a password, or hold a stray cell far from the table"
         raise InputError(f"The workbook cannot be read ({error}). {advice}. Copy the table to a new one.") from None
+
+
+def _marked(rows: list[list], formulas: list[tuple[str, int]]) -> list[list]:
+    """With `UNCALCULATED` in the cells of these formulas, which may lie past the last value."""
+    if formulas:
+        places = [(row - 1, _column_number(letters) - 1) for letters, row in formulas]
+        height, width = np.max([*places, (len(rows) - 1, max(map(len, rows), default=0) - 1)], axis=0) + 1
+        if height * width > _MOST_MARKED:
+            raise InputError(f"Cell {''.join(map(str, formulas[0]))} has a formula with no value. {ADVICE}")
+        rows = [row + [""] * (width - len(row)) for row in rows + [[]] * (height - len(rows))]
+        for row, column in places:
+            rows[row][column] = UNCALCULATED
+    return rows
 
 
 def _sheet_name(sheet: str, names: list[str]) -> str:

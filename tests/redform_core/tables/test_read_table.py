@@ -1,3 +1,6 @@
+import re
+from zipfile import ZipFile
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -224,6 +227,28 @@ def test_workbook(tmp_path):
             read_table(path, sheet=sheet)
 
 
+@pytest.mark.parametrize(
+    ("stored", "is_read"),
+    [("<v></v>", False), ("", False), ("<v>0</v>", False), ("<v>6</v>", True)],
+    ids=["openpyxl", "no value", "XlsxWriter", "calculated"],
+)
+def test_a_formula_that_was_never_calculated_is_refused_where_it_is_read(tmp_path, stored, is_read):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Runs")
+    for row in [["a", "b", "c"], [1, 2, 2], [3, 0, "=2*A3"], [4, 1, 8], ["Total", "=SUM(B2:B4)"]]:
+        sheet.append(row)
+    book.save(tmp_path / "written.xlsx")
+    with ZipFile(tmp_path / "written.xlsx") as written, ZipFile(path := tmp_path / "book.xlsx", "w") as changed:
+        for name in written.namelist():
+            changed.writestr(name, re.sub(rb"</f>(<v></v>|<v */>)", b"</f>" + stored.encode(), written.read(name)))
+    assert read_table(path, columns=["a", "b"]).to_dict("list") == {"a": [1, 3, 4], "b": [2, 0, 1]}
+    if is_read:
+        assert read_table(path)["c"].tolist() == [2, 6, 8]
+    else:
+        with pytest.raises(InputError, match=r"Line 3, column 'c'.* never calculated"):
+            read_table(path)
+
+
 def test_a_stray_blank_far_from_the_table_does_no_harm(tmp_path):
     book = openpyxl.Workbook()
     for row in [["a", "b"], [1, 2], [3, 0]]:
@@ -303,6 +328,6 @@ def test_mangled_files_never_crash(read):
 @pytest.mark.parametrize("text", SAME.values(), ids=SAME)
 def test_a_file_reads_the_same_in_many_pieces(read, monkeypatch, text):
     whole = read(text)
-    monkeypatch.setattr(delimited, "_BYTES_A_PIECE", 5)
+    monkeypatch.setattr(delimited, "BYTES_A_PIECE", 5)
     pd.testing.assert_frame_equal(pieced := read(text), whole, check_exact=True)
     assert pieced.attrs == whole.attrs
