@@ -12,6 +12,7 @@ from dsge.modfile.calibration.values import Calibration
 from dsge.modfile.expressions.functions import Functions, Library
 from dsge.modfile.mathematics.dynamics import MAX_VARIABLES, Dynamics
 from dsge.modfile.mathematics.initial_state import initial_state
+from dsge.modfile.mathematics.logs import with_logs
 from dsge.modfile.mathematics.matlab_files import prior_restrictions
 from dsge.modfile.mathematics.planner import PlannerEquations
 from dsge.modfile.mathematics.states import states
@@ -104,7 +105,7 @@ def read_specification(
         notes=(*macro_notes, *notes(script, priors), *order_notes(commands, block.linear)),
         path=str(path) if path else None,
     )
-    return planner.added_to(specification) if planner else specification
+    return with_logs(planner.added_to(specification) if planner else specification, symbols.logged)
 
 
 def _read_structure(source: Source, block: ModelBlock) -> Iterator[Statement]:

@@ -2,7 +2,7 @@
 
 import re
 
-from dsge.errors import ModelError
+from dsge.errors import ModelError, Place
 from dsge.modfile.parsing.scanner import Statement
 from dsge.modfile.parsing.source import Span
 from dsge.modfile.parsing.syntax import Parsed, parse, parse_command
@@ -39,6 +39,8 @@ class Symbols:
         self.long_names: dict[str, str] = {}
         self.tex_names: dict[str, str] = {}
         self.predetermined: set[str] = set()
+        self.logged: dict[str, Place] = {}
+        """The variables of `var(log)`."""
         self.trends: dict[str, tuple[bool, Parsed]] = {}
         """A variable's deflator, or a trend variable's growth factor; and whether it is additive."""
 
@@ -89,6 +91,8 @@ class Symbols:
                 raise ModelError(f"'{name}' {fault}. Is a ';' missing before it?", span.place_of(token.start_pos))
             if trend:
                 self.trends[name] = trend
+            if any(option.lower() == "log" for option, _ in settings or ()):
+                self.logged[name] = span.place
             if tex:
                 self.tex_names[name] = tex[1:-1]
             if long_name := dict(labels or ()).get("long_name"):

@@ -167,3 +167,13 @@ def test_a_long_product_has_the_slope_of_each_factor(load_text):
 def test_a_density_that_doubles_at_each_level_is_refused(refusal):
     nested = "normpdf(x(-1), 0, " * 60 + "1" + ")" * 60
     assert "Written out in full" in str(refusal(f"var x; varexo e; model; x = {nested} + e; end;"))
+
+
+@pytest.mark.parametrize("steady", ["initval; y = 3; end;", "steady_state_model; y = 4; z = 8; end;"])
+def test_var_log_adds_the_log(load_text, steady):
+    model = load_text(f"var(log) y z; varexo e; model; y = 2*sqrt(y(-2))*exp(e); z = 2*y; end; {steady}")
+    solution = model.solve()
+    assert list(model.variables) == ["y", "z", "LOG_y", "LOG_z"]
+    np.testing.assert_allclose(solution.steady_state[0], [4, 8, np.log(4), np.log(8)])
+    np.testing.assert_allclose(solution.B[0, :, 0], [4, 8, 1, 1])
+    np.testing.assert_allclose(solution.T.sel(variable="LOG_y", state="y(-2)"), 0.5 / 4)
