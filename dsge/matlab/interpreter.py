@@ -80,7 +80,7 @@ class Interpreter(Evaluator):
     @contextmanager
     def following(self, origin: Origin) -> Iterator[None]:
         """For callers from outside: start at the top, and turn every failure into `Unknown` or `Refused`."""
-        self.origin, self.path, self.exits = origin, True, Exits()
+        self.origin, self.path, self.exits, self.guards = origin, True, Exits(), []
         try:
             with np.errstate(all="ignore"):
                 yield

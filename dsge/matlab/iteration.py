@@ -79,6 +79,8 @@ class SystemRoot(_Repeated):
 
     n: int
     calibrated: Array | None = field(default=None)
+    only_roots: bool = False
+    """Whether a draw without a root fails, in place of getting the last point tried."""
     _limit = 100
 
     @property
@@ -94,6 +96,7 @@ class SystemRoot(_Repeated):
                 again = start[rest] if self.calibrated is None else np.tile(self.calibrated, (len(rest), 1))
                 second, found[rest] = self.dogleg(again, others[rest], scaled=True)
                 x[rest] = np.where(found[rest, None], second, x[rest])
+            x[~found & self.only_roots] = UNDETERMINED
             results[rows] = np.column_stack([x, found])
         return results
 

@@ -130,7 +130,7 @@ class ModelFunctions:
         outer = interpreter.scopes, interpreter.keeps_failures, dict(interpreter.files.saved)
         current, interpreter.files.current = interpreter.files.current, "."
         interpreter.scopes = [dict(scope) for scope in self._scopes]
-        interpreter.keeps_failures, interpreter.guards = True, []
+        interpreter.keeps_failures = True
         try:
             with interpreter.following(Origin(place, 0, "", ())):
                 parameters = self._inputs(self._model.parameters)

@@ -28,18 +28,18 @@ _STEPS_A_ROOT = 200
 def _fsolve(
     interpreter: "Interpreter", count: int, function: Value, start: Value, _: Value = EMPTY, *more: Value
 ) -> tuple:
-    x, residuals, found = _solve_system(interpreter, function, numeric(start), more)
+    x, residuals, found = _solve_system(interpreter, count, function, numeric(start), more)
     return x, residuals, select(found, 1.0, -2.0), *_reports(interpreter)
 
 
 def _csolve(interpreter: "Interpreter", count: int, function: Value, start: Value, *more: Value) -> tuple:
-    x, _, found = _solve_system(interpreter, function, numeric(start), more[3:])
+    x, _, found = _solve_system(interpreter, count, function, numeric(start), more[3:])
     return x, select(found, 0.0, 4.0)
 
 
 def _lsqnonlin(interpreter: "Interpreter", count: int, function: Value, start: Value, *more: Value) -> tuple:
     """Only as a root finder. A draw whose root is outside the bounds gets none."""
-    x, residuals, found = _solve_system(interpreter, function, numeric(start), more[3:])
+    x, residuals, found = _solve_system(interpreter, count, function, numeric(start), more[3:])
     for sign, bound in zip((">=", "<="), more[:2], strict=False):
         if numeric(bound).size:
             found = both(found, interpreter.condition(combine(sign, x.reshape(-1, 1), numeric(bound).reshape(-1, 1))))
@@ -53,7 +53,7 @@ def _lsqnonlin(interpreter: "Interpreter", count: int, function: Value, start: V
 def _dynare_solve(interpreter: "Interpreter", count: int, function: Value, start: Value, *more: Value) -> tuple:
     """Up to Dynare 5 one setting comes before the function's own arguments. From Dynare 6, `options_` is the fourth."""
     settings = 4 if more[3:] and isinstance(more[3], Struct) and not isinstance(more[0], Struct) else 1
-    x, residuals, found = _solve_system(interpreter, function, numeric(start), more[settings:])
+    x, residuals, found = _solve_system(interpreter, count, function, numeric(start), more[settings:])
     return x, negate(found), residuals
 
 
@@ -74,13 +74,15 @@ def _fzero(
 
 
 def _solve_system(
-    interpreter: "Interpreter", function: Value, start: Value, more: tuple
+    interpreter: "Interpreter", count: int, function: Value, start: Value, more: tuple
 ) -> tuple[Value, Value, Number]:
+    """Code that asks only for the root cannot see a failure, so such a draw fails if the calibration has a root."""
     if not 1 <= start.size <= MAX_UNKNOWNS:
         raise ValueError(f"a root finder takes from 1 to {MAX_UNKNOWNS} unknowns")
     routine, others = _residuals(interpreter, function, start, more)
     finder = SystemRoot(routine, start.size)
-    finder = replace(finder, calibrated=_root_at(finder, _calibrated([*entries(start), *others])))
+    calibrated = _root_at(finder, _calibrated([*entries(start), *others]))
+    finder = replace(finder, calibrated=calibrated, only_roots=count <= 1 and calibrated is not None)
     arguments = [*_where_reached(interpreter, entries(start)), *others]
     *root, found = interpreter.trace.call(finder, arguments, finder.batch(_calibrated(arguments))[0].tolist())
     x = from_entries(root, start.shape)

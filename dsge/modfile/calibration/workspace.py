@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
-from dsge.derivatives.operations import is_marked
+from dsge.derivatives.operations import UNDETERMINED, is_marked
 from dsge.errors import Place
 from dsge.matlab import values as matlab
 from dsge.matlab.expressions import ENTRIES_A_STEP
@@ -21,7 +22,7 @@ from dsge.matlab.interpreter import Interpreter
 from dsge.matlab.library import WITHOUT_EFFECT
 from dsge.matlab.model_functions import Declarations, ModelFunctions, dynare_globals
 from dsge.matlab.syntax import Origin, Reference, Subscript
-from dsge.matlab.tracing import Traced
+from dsge.matlab.tracing import Number, Traced, select
 from dsge.matlab.values import Refused, Struct, Value
 from dsge.modfile.calibration.values import Calibration, Entry, UnknownEntry, bounded
 from dsge.specification import symbol
@@ -80,7 +81,7 @@ class Workspace:
                 number = matlab.single(self.interpreter.evaluate(reference))
         except (Refused, matlab.Unknown) as error:
             raise UnknownEntry(error.place or place, error.reason, error.missing).error(name, place) from None
-        entry = self._entry(number, place)
+        entry = self._entry(self._unless_failed(number), place)
         assert isinstance(entry, Entry)
         return entry
 
@@ -171,6 +172,12 @@ class Workspace:
         self._current().remember(number.node, entry)
         return number
 
+    def _unless_failed(self, number: Number) -> Number:
+        """Undetermined for the draws at which the statement stops with an error. Its guards refuse those that it
+        cannot follow."""
+        path, guards = self.interpreter.path, dict.fromkeys(self.interpreter.guards)
+        return sum(guards, select(path, number, UNDETERMINED) if isinstance(path, Traced) and path.value else number)
+
     def _entry(self, value: Value, place: Place) -> Entry | UnknownEntry:
         if isinstance(value, matlab.Unknown):
             return UnknownEntry(value.place, value.reason, value.missing)
@@ -179,6 +186,7 @@ class Workspace:
         if not isinstance(value, Traced):
             return UnknownEntry(place, "it is not a single number")
         calibration, trace = self._current(), self.interpreter.trace
+        value = value if trace.is_input(value) else cast(Traced, self._unless_failed(value))
         inputs = [number for number in trace.inputs_behind([value]) if calibration.recall(number.node)]
         formulas = [entry.formula for number in inputs if (entry := calibration.recall(number.node))]
         if inputs and not trace.is_input(value):

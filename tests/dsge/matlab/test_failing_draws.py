@@ -1,4 +1,4 @@
-"""A value that is complex in MATLAB never becomes a wrong number: the draw follows MATLAB, or it fails."""
+"""A complex value or a failure never becomes a wrong number: the draw follows MATLAB, or it fails."""
 
 import pickle
 
@@ -23,6 +23,8 @@ CASES = [
     ("p = max([roots([1 0 -a/2]); 1]);", 2, FAILS),
     ("p = max(fzero(@(x) x - a^(1/3), 1), 0);", 2, FAILS),
     ("p = fsolve(@(x) x - a^(1/3), 1);", 2, FAILS),
+    ("p = fsolve(@(x) x^2 - a/2, 1);", 2, FAILS),
+    ("[p, ~, flag] = fsolve(@(x) x^2 - a/2, 1); if flag <= 0, p = 5; end", 2, 5),
     ("p = 0; y = a + 20; while max(sqrt(y), 1) > 2 || y > 0, y = y - 7; p = p + 1; end", 4, FAILS),
     ("if sqrt(a) > 0, v = [1 2]; else v = 5; end, p = sum(v);", 3, FAILS),
     ("p = 1; try, if a^(1/3) > 0.5, error('x'); end, catch, p = 2; end", 2, FAILS),
@@ -56,3 +58,27 @@ def test_a_calibration(load_text, calibration):
 def test_a_comparison_in_dynares_own_language(load_text):
     with pytest.raises(dsge.ModelError, match="complex"):
         load_text(MODEL.replace("a = 8;", "a = -8; p = (a^(1/3) > 0.5);")).solve()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if a < 0, error('negative'); end, y = 2;",
+        "y = 0; z = a + 20; while sqrt(z) > 3.9 || z > 0 && z < 13, z = z - 7; y = y + 1; end, y = 0*z + y;",
+        "y = 0; while a*y < 16, y = y + 1; end",
+    ],
+    ids=["error", "complex condition", "endless loop"],
+)
+def test_a_derived_parameter_fails_with_the_function_that_gives_it(load_text, code):
+    text = MODEL.replace("\n", "\np = helper(a);\n", 1)
+    model = load_text(text, {"helper.m": f"function y = helper(a)\n{code}"}, recompute=True)
+    np.testing.assert_allclose(model.solve({"a": [8.0, -8.0]}).steady_state[:, 0], [2, FAILS])
+
+
+@pytest.mark.parametrize("calibration", ["p = helper(a);", "n = a;\nfor i = 1:n, y = i*a; end\np = y;"])
+def test_a_size_behind_a_derived_parameter_may_not_change(load_text, calibration):
+    helper = {"helper.m": "function y = helper(a)\ny = sum(ones(1, a));"}
+    model = load_text(MODEL.replace("\n", f"\n{calibration}\n", 1), helper, recompute=True)
+    assert model.solve({"a": [8.0]}).status.item() == "determinate"
+    with pytest.raises(dsge.ModelError, match="changes with the parameters"):
+        model.solve({"a": [3.0]})
