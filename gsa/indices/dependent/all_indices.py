@@ -25,6 +25,7 @@ from redform_core import parallel
 _ROWS = 2**16  # predicted rows, for each of the two draws of each kind of index
 _STARTS = 256, 2**14
 _BATCH_ROWS, _BATCH_VALUES = 2**13, 2**20
+_BIAS_MARGIN = 2  # the misfit is measured on the scores, and an output may feel it more
 
 
 def joint_indices(
@@ -71,19 +72,24 @@ def joint_indices(
         def estimate(statistic: Statistic) -> Floats:
             return jackknife(lambda weights: (1 - noise) * statistic(weights), folds, confidence, fit_error)
 
-        first = first_order(simulation.x, y - y.mean(axis=0), simulation.folds, rows.draws_by_input[varying])
+        first, missed = first_order(simulation.x, y - y.mean(axis=0), simulation.folds, rows.draws_by_input[varying])
         closed = rest = np.empty((3, y.shape[1], 0))
         if count := len(sets) // 2:
             walks = simulate("Group indices", partial(shapley.walk_sets, simulation, sets))
             left = shapley.remaining(simulation, sets, walks)
             closed, rest = estimate(lambda w: 1 - left(w)[:, :count]), estimate(lambda w: left(w)[:, count:])
-        onto_all_inputs = np.eye(len(varying))[varying]
+        onto_all_inputs, total_order = np.eye(len(varying))[varying], estimate(totals)
+        # An error of the mixture raises each variance that is left given some inputs. Other indices are differences.
+        bias = _BIAS_MARGIN * simulation.misfit * total_order[0]
+        either = bias.sum(axis=1, keepdims=True)
+        shares = _adding_up(estimate(effects), 1 - noise)
+        # What the fit leaves unexplained may belong to any input, so each upper bound holds it.
         return {
-            "first_order": jackknife(first, folds, confidence) @ onto_all_inputs,
-            "total_order": _holding(estimate(totals), noise) @ onto_all_inputs,
-            "shapley": _holding(_adding_up(estimate(effects), 1 - noise), noise) @ onto_all_inputs,
-            "group_first_order": _holding(closed, noise),
-            "group_total_order": _holding(rest, noise),
+            "first_order": _widened(jackknife(first, folds, confidence), 0, missed) @ onto_all_inputs,
+            "total_order": _widened(total_order, bias, noise) @ onto_all_inputs,
+            "shapley": _widened(shares, either / 2, either / 2 + noise) @ onto_all_inputs,
+            "group_first_order": _widened(closed, 0, either + noise),
+            "group_total_order": _widened(rest, either, noise),
         }
 
 
@@ -98,8 +104,8 @@ def _simulation(x: Floats, labels: Integers, draws: Integers, predict: Predict, 
     scores = Scores.of(x, draws, rng)
     fitted = np.asarray(predict(x)).reshape(len(x), -1)
     centre = fitted.mean(axis=0)
-    mixture = fit_mixture(scores.z, labels, rng)
-    return Simulation(x, folds, scores, mixture, Mixture.gaussian(scores.z), predict, fitted - centre, centre)
+    mixture, misfit = fit_mixture(scores.z, labels, rng)
+    return Simulation(x, folds, scores, mixture, misfit, Mixture.gaussian(scores.z), predict, fitted - centre, centre)
 
 
 def _simulate(
@@ -129,6 +135,5 @@ def _adding_up(estimate: Floats, explained: Floats) -> Floats:
     return np.minimum(estimate * scale, 1)
 
 
-def _holding(estimate: Floats, unexplained: Floats) -> Floats:
-    """What the fit leaves unexplained may belong to any input, so each upper bound holds it."""
-    return np.array([*estimate[:2], np.minimum(estimate[2] + unexplained, 1)])
+def _widened(estimate: Floats, below: Floats | float, above: Floats) -> Floats:
+    return np.array([estimate[0], estimate[1] - below, estimate[2] + above]).clip(0, 1)

@@ -7,10 +7,13 @@ scikit-learn's `GaussianMixture` is not used. Importing it takes 0.6 s and its f
 than double the time for one output.
 """
 
+from itertools import product
+
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.special import logsumexp, softmax
 
-from gsa.arrays import Floats, Integers
+from gsa.arrays import Floats, Integers, Mask
 from gsa.indices.dependent.mixture import RIDGE, Mixture
 from redform_core import parallel
 
@@ -19,14 +22,16 @@ _LEAST_GAIN = 0.01  # in log density a row
 _SIZES = (2, 3, 4, 6, 10, 20)
 _COMPONENTS = (2, 4, 8, 16)
 _STEPS = 60
+_NEIGHBOUR_INPUTS = 6  # in more, a nearest neighbour is too far away to show a sharp feature
 
 
-def fit_mixture(z: Floats, folds: Integers, rng: np.random.Generator) -> Mixture:
-    whole = Mixture.gaussian(z)
+def fit_mixture(z: Floats, folds: Integers, rng: np.random.Generator) -> tuple[Mixture, Floats]:
+    """The distribution, and its `_misfit` by input."""
+    whole, misfit = Mixture.gaussian(z), np.zeros(z.shape[1])
     rows = rng.permutation(len(z))[:_MOST_ROWS]
     z, held_out = z[rows], folds[rows] % 3 == 2
     if held_out.sum() < 20:
-        return whole
+        return whole, misfit
     suspects = np.argsort(-_departure(z))
     best_gain, best = _LEAST_GAIN, None
     for size in sorted({min(size, z.shape[1]) for size in (*_SIZES, z.shape[1])}):
@@ -34,9 +39,25 @@ def fit_mixture(z: Floats, folds: Integers, rng: np.random.Generator) -> Mixture
         if gain > best_gain + _LEAST_GAIN:
             best_gain, best = gain, mixture
     if best is None:
-        return whole
+        return whole, misfit
     inputs = suspects[: best.means.shape[1]]
-    return _extended(_refine(best, z[:, inputs]), inputs, whole)
+    mixture = _refine(best, z[:, inputs])
+    misfit[inputs[:_NEIGHBOUR_INPUTS]] = _misfit(mixture, z[:, inputs], folds[rows] % 2 == 0)
+    return _extended(mixture, inputs, whole), misfit
+
+
+def _misfit(mixture: Mixture, z: Floats, half: Mask) -> Floats:
+    """For the leading inputs: the share of the conditional variance that is an error of the mixture's conditional mean.
+
+    Gaussians round off a sharp step, for example. Two rows that are neighbours in the other inputs then share that
+    error, and it is the mean product of their residuals. They come from different halves, so as to be independent.
+    """
+    residuals, z = z - mixture.given_others(z)[0].mean[..., 0], z[:, :_NEIGHBOUR_INPUTS]
+    products = np.zeros(z.shape[1])
+    for i, side in product(range(z.shape[1]), (half, ~half)):
+        others = np.delete(z, i, axis=1)
+        products[i] += residuals[side, i] @ residuals[~side, i][KDTree(others[~side]).query(others[side])[1]]
+    return np.clip(products / np.sum(residuals**2, axis=0)[: len(products)], 0, 1)
 
 
 def _departure(z: Floats) -> Floats:

@@ -33,12 +33,14 @@ class Simulation:
     """Rows are sorted by fold. `fitted` is (rows, outputs): `predict` at the sample, less `centre`.
 
     `mixture` is the fitted distribution of the scores, and `gaussian` the one Gaussian with their covariance.
+    `misfit` is, by input, the share by which the mixture overstates its variance given the others.
     """
 
     x: Floats
     folds: list[slice]
     scores: Scores
     mixture: Mixture
+    misfit: Floats
     gaussian: Mixture
     predict: Predict
     fitted: Floats

@@ -100,6 +100,16 @@ def test_regions_against_integration_on_a_grid(inside):
     np.testing.assert_allclose(values(analyse(x[inside(x)], curved)), expected, atol=0.035)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_intervals_hold_the_bias_at_a_sharp_step(seed):
+    """Two squares meet at a corner. x2 tells only which one x1 is in, and so three quarters of its variance."""
+    rng = np.random.default_rng(seed)
+    found = analyse((rng.random((4000, 2)) + rng.integers(2, size=(4000, 1))) / 2, lambda x: x[:, 0])
+    for name, true in ("first_order", [1, 0.75]), ("total_order", [0.25, 0]), ("shapley", [0.625, 0.375]):
+        _, lower, upper = found[name][:, 0]
+        assert np.all((lower - 1e-6 <= true) & (true <= upper + 1e-6) & (upper - lower < 0.1))
+
+
 def test_two_modes_against_integration_on_a_grid():
     rng, mode = np.random.default_rng(0), np.array([4.0, 3.0, 0.0])
     x = rng.normal(size=(4000, 3)) + np.where(rng.random((4000, 1)) < 0.7, mode, -mode)
