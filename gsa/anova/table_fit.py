@@ -59,7 +59,7 @@ class TableFit:
                 own, chains = self._axes(x), None if chains is None else chains[~design.centre]
             axes += [] if own is axes[0] else [own]
             place = 0 if own is axes[0] else len(axes) - 1
-            row_groups, independent = RowGroups.of(x.T, chains), self.independent or design.planned
+            row_groups, independent = RowGroups.of(x.T, chains, design.planned), self.independent or design.planned
             dependent = not independent and is_dependent(row_groups)
             marginals = [None] * len(x) if dependent else restricted_marginals(self.marginals, self.x, rows)
             marginals = [marginal if used else None for marginal, used in zip(marginals, inputs, strict=True)]

@@ -27,9 +27,9 @@ class RowGroups:
     scenario_inputs: Integers  # the inputs that define a scenario; none if the table has no scenarios
 
     @classmethod
-    def of(cls, X: ArrayLike, chains: ArrayLike | None = None) -> "RowGroups":
+    def of(cls, X: ArrayLike, chains: ArrayLike | None = None, planned: bool = False) -> "RowGroups":
         x = np.asarray(X, dtype=float)
-        equal, tied, is_tight = near_repeats(x, chains is not None)
+        equal, tied, is_tight = near_repeats(x, planned or chains is not None)
         draw = originals(equal)
         return cls(equal if is_tight else x, chains, draw, *scenarios(equal, np.flatnonzero(tied), draw))
 

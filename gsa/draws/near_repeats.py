@@ -34,12 +34,13 @@ class _Clusters(NamedTuple):
     is_tight: bool
 
 
-def near_repeats(x: Floats, labelled: bool) -> NearRepeats:
+def near_repeats(x: Floats, known: bool) -> NearRepeats:
     """Rows may be near repeats in all inputs, or in those of a scenario only.
 
     The values of the latter may come in clumps: most gaps between them are far smaller than the average gap nearby.
-    Loose clusters are not sought in rows that are `labelled` with their chains, nor in a long chain. The folds of those
-    keep neighbours together already.
+    A Sobol sample or a Latin hypercube has next to no such gaps, and its close pairs are a pattern of the design.
+    Loose clusters count neither where the rows' structure is `known`, nor in a long chain, whose folds keep neighbours
+    together already.
     """
     ordered = np.sort(x[:LEADING_ROWS].T)
     gaps, rows = np.diff(ordered), ordered.shape[1]
@@ -50,10 +51,12 @@ def near_repeats(x: Floats, labelled: bool) -> NearRepeats:
     scales = np.where(octiles[:, 5] > octiles[:, 1], octiles[:, 5] - octiles[:, 1], np.ptp(ordered, axis=1))
     z = (x - octiles[:, 3]) / np.where(varying, scales, 1)
     usual_gap = np.median(np.diff(octiles), axis=1) * 8 / rows
-    clumped = ~tied & (np.mean(gaps < usual_gap[:, None] / 10, axis=1) > 0.4)  # chance gives about 0.1
+    small_gaps = np.mean(gaps < usual_gap[:, None] / 10, axis=1)  # chance gives about 0.1
+    clumped, is_stratified = ~tied & (small_gaps > 0.4), np.median(small_gaps[varying]) < 0.04
     distinct = z[np.unique(cell_keys(z).sum(axis=1), return_index=True)[1]] if tied.any() else z
-    found = _search(distinct, varying) + (_search(distinct, clumped) if clumped.any() else [])
-    if found and (labelled or (rows > _COMPARED_ROWS and is_chain(x))):
+    found = [] if is_stratified else _search(distinct, varying)
+    found += _search(distinct, clumped) if clumped.any() else []
+    if found and (known or is_stratified or (rows > _COMPARED_ROWS and is_chain(x))):
         found = [each for each in found if each.is_tight]
     if found:
         _, radius, inputs, is_tight = max(found, key=lambda each: each.gap)

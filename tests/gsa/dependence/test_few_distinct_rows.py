@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import qmc
 
 import gsa
 from gsa.draws import independence
@@ -102,6 +103,13 @@ def test_dense_skewed_or_collinear_rows_are_not_near_repeats(rows, inputs):
         u = np.random.default_rng(seed).random((rows, inputs))
         for x in u, 1e12**u, u[:, :1] + 1e-6 * u, u.cumsum(axis=0), (u > 0.5) + 1e-3 * u[:, :1] * (inputs < 3):
             assert np.array_equal(RowGroups.of(x).draw, np.arange(rows))
+
+
+@pytest.mark.parametrize(("rows", "inputs"), [(128, 12), (256, 20), (1024, 12), (1024, 20), (4096, 36)])
+def test_the_close_pairs_of_quasi_random_samples_are_not_near_repeats(rows, inputs):
+    for engine in qmc.Sobol, qmc.Halton:
+        for scramble in True, False:
+            assert len(set(RowGroups.of(engine(inputs, scramble=scramble, rng=0).random(rows)).scenario)) == rows
 
 
 @pytest.mark.parametrize("order", [1, 6])
