@@ -54,6 +54,13 @@ class ShareEstimator:
         self._unseen = np.minimum(_ROWS_TO_SEE * (1 / self._n + heavy), 1)
         heavy = np.where(has_heavy_tails(outputs)[:, None], tails, heavy)
         self._tail_error = np.sqrt(heavy) * np.minimum(100 * np.sqrt(self.unexplained), 1)
+        # Few rows may lack the values near a pole. At its most extreme row, the output then outruns the fit by more
+        # than the largest of as many normal errors: sqrt(2 log n) standard deviations, or sqrt(pi log n) mean sizes.
+        # The chance of missing those values falls exponentially with the rows.
+        extreme = np.arange(len(outputs)), np.abs(outputs).argmax(axis=1)
+        by_chance = np.sqrt(np.pi * np.log(self._n)) * np.abs(errors).mean(axis=1)
+        shortfall = (errors[extreme] * np.sign(outputs[extreme]) - by_chance)[:, None] / np.sqrt(shown)
+        self._tail_error = np.maximum(self._tail_error, shortfall * np.exp(min(1 - self._n / _ROWS_TO_SEE, 0)))
 
     def estimate(self, variances: Floats, values: Floats, totals: Mask | None = None) -> Floats:
         """Estimate, lower and upper bound, for components with `variances` (outputs, k) and `values` at the rows.
