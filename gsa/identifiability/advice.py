@@ -10,6 +10,7 @@ from gsa.identifiability.information import WEAK, Observation, bounds, informati
 from gsa.identifiability.local_analysis import LocalAnalysis, Point
 from gsa.identifiability.rank import rank_test
 from gsa.identifiability.spectrum import ADDED_ERROR, Spectrum, transfer
+from redform_core.parallel import serial_blas
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class FurtherVariables:
         ]
 
 
+@serial_blas()
 def parameters_to_fix(names: Sequence[str], redundant: list[int], roots: Sequence[np.ndarray]) -> pd.DataFrame:
     """The `redundant` ones, and then the weakest, one at a time, until none is weak at the median of `roots`.
 

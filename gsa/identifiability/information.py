@@ -88,8 +88,10 @@ def standard_errors(root: np.ndarray, test: RankTest) -> np.ndarray:
 def bounds(root: np.ndarray) -> np.ndarray:
     """The square roots of the diagonal of (R'R)^-1, for any R with no more columns than rows."""
     lengths = np.maximum(np.linalg.norm(root, axis=-2), np.finfo(float).tiny ** 0.25)
-    _, values, directions = np.linalg.svd(root / lengths[..., None, :], full_matrices=False)
-    return np.linalg.norm(directions / np.maximum(values, np.finfo(float).eps)[..., None], axis=-2) / lengths
+    count = root.shape[-1]
+    ridge = np.broadcast_to(np.finfo(float).eps * np.eye(count), (*root.shape[:-2], count, count))
+    triangle = np.linalg.qr(np.concatenate([root / lengths[..., None, :], ridge], axis=-2), mode="r")
+    return np.linalg.norm(np.linalg.inv(triangle), axis=-1) / lengths
 
 
 def closest_groups(root: np.ndarray, names: Sequence[str], largest: int) -> pd.DataFrame:
