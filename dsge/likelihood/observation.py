@@ -25,7 +25,8 @@ class MeasurementEquation:
         specification = model.specification
         self.model, self.options = model, options
         self.rows = np.array([model.variables.index(name) for name in model.observed])
-        self._off_diagonal = [1 - np.eye(len(members)) for members in (model.shocks, model.observed)]
+        covariances = specification.shock_covariance, specification.measurement_errors
+        self._correlated = any(each.correlation or each.fixed for each in covariances)
         self._first_time = -(periods - 1) / 2 if options.prefilter else options.first_obs
         trends = specification.observation_trends
         self._trending = [model.observed.index(name) for name in trends]
@@ -39,11 +40,11 @@ class MeasurementEquation:
         options = self.options
         return self.model.solve_arrays(names, values, qz_criterium=options.largest_root, loglinear=options.loglinear)
 
-    def has_likelihood(self, batch: SolutionArrays) -> np.ndarray:
+    def has_likelihood(self, names: Sequence[str], batch: SolutionArrays) -> np.ndarray:
         """By draw: whether it is determinate, and its correlations form a covariance matrix."""
         usable = batch.determinate
-        for covariance, off_diagonal in zip((batch.Q, batch.H), self._off_diagonal, strict=True):
-            if np.count_nonzero(np.logical_and(covariance, off_diagonal)):
+        if self._correlated or "CORR_" in " ".join(names):
+            for covariance in filter(np.size, (batch.Q, batch.H)):
                 usable &= ~np.isnan(cholesky(covariance)[:, 0, 0])
         if self._initial is not None:
             usable &= np.isfinite(self._initial_state(batch)).all(axis=1)

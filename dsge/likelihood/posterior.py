@@ -138,7 +138,7 @@ class Posterior:
         if len(table) != 1:
             raise InputError(f"Smoothing takes one draw, not {len(table)}. Pass one row, such as draws.iloc[0].")
         batch = self._observation.solve(names, table)
-        if not self._observation.has_likelihood(batch)[0]:
+        if not self._observation.has_likelihood(names, batch)[0]:
             raise InputError(f"This draw cannot be smoothed. {self.why_zero(draw)}")
         system = self._observation.systems(batch)
         return smooth_system(self.model, system, batch.steady_state[0], self.data, self.options.start, rng)
@@ -152,7 +152,7 @@ class Posterior:
             if self.options.start == 1 and with_unit_roots.determinate[0]:
                 return "The model has a unit root: add diffuse_filter."
             return STATUS_MEANINGS[Status(batch.code[0]).name.lower()]
-        if not self._observation.has_likelihood(batch)[0]:
+        if not self._observation.has_likelihood(names, batch)[0]:
             fault = "The correlations of the shocks or measurement errors do not make a covariance matrix"
             has_start = self.model.specification.filter_initial_state
             return f"{fault}, or filter_initial_state has no finite value." if has_start else f"{fault}."
@@ -229,7 +229,7 @@ class Posterior:
     def _solved(self, names: Names, table: np.ndarray, restricted: bool) -> tuple[SolutionArrays, np.ndarray]:
         """The solutions, and which of them count."""
         batch = self._observation.solve(names, table)
-        usable = self._observation.has_likelihood(batch)
+        usable = self._observation.has_likelihood(names, batch)
         if restricted and self.model.specification.restrictions:
             usable &= self._observation.meets_restrictions(batch)
         if restricted and self.model.specification.prior_restrictions:
@@ -248,7 +248,7 @@ class Posterior:
         """Columns: the log likelihood, what the prior restrictions add to the log prior, each RMSE, each R2."""
         observation, options = self._observation, self.options
         batch = observation.solve(names, table)
-        usable = observation.has_likelihood(batch)
+        usable = observation.has_likelihood(names, batch)
         systems = observation.systems(batch).take(usable)
         filtered = kalman.run_filter(systems, self._series, options.presample, options.start, observation.rows)
         squares = np.square(filtered.updated - filtered.predicted)[:, skipped:].mean(axis=1)

@@ -9,9 +9,9 @@ from dsge.derivatives import Tape
 from dsge.derivatives.equations import all_variables, residuals, sparse_entries, steady_state_builder
 from dsge.derivatives.graph import terms
 from dsge.derivatives.operations import Op
-from dsge.solver.plan import Block, Pattern, one_block
-from dsge.solver.system import LinearSystem
+from dsge.solver.plan import Block, Pattern, one_block, triangular_blocks
 from dsge.specification import Specification, Timing
+from dsge.steady.direction import NewtonDirection
 
 _DYNARE_TOLERANCE = 6.06e-6  # the cube root of the machine precision
 _ROUNDING = 1e-9  # relative to an equation's terms, for equations in large units
@@ -42,7 +42,7 @@ class StaticEquations:
             for equation in self.equations
         ]
         self._residuals = Tape(graph, nodes + sizes)
-        # A Newton step solves J dy + g = 0: a static model whose one shock has the residuals as its coefficients.
+        # A Newton step solves J dy + g = 0, which has the pattern of a static model with one shock.
         rows, columns, derivatives = sparse_entries(values)
         rows, columns = np.append(rows, np.arange(self.n)), np.append(columns, np.full(self.n, 2 * self.n))
         self.pattern = Pattern(self.n, np.empty(0, dtype=np.int64), 1, rows, columns)
@@ -94,5 +94,9 @@ class StaticEquations:
         return Tape(graph, totals)
 
     @cached_property
-    def system(self) -> LinearSystem:
-        return LinearSystem(self.pattern)
+    def blocks(self) -> list[Block]:
+        return triangular_blocks(self.pattern)
+
+    @cached_property
+    def direction(self) -> NewtonDirection:
+        return NewtonDirection(self.pattern, self.blocks)

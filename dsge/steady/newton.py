@@ -6,15 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dsge.steady.equations import StaticEquations, negligible, relative_residual
-from redform_core.parallel import slices
 
 _CONVERGED = 1e-9  # what remains after a relative step this small is rounding
 _SMALLEST_SCALE = 1e-3  # of a variable, so that one at zero can converge
 _USUAL_SCALE = 0.1  # added to a variable when the lengths of steps are compared
 _MAX_LOG_STEP = 3.0
 _SLACK = 2.0  # how much longer the next step may be: insisting on progress at every step loses more draws
-_RIDGE = 1e-13  # rounding, for rows of length one
-_DENSE_ENTRIES = 2**21  # of the Jacobians held in full at once
 _SMALLEST_INCREMENT = 2.0**-12
 _MAX_INCREMENTS = 100
 
@@ -82,7 +79,7 @@ def _step(
     longer. The second test does not depend on how the equations are written.
     """
     entries, n = equations.linearise(y, parameters), equations.n
-    direction = newton_direction(equations, entries)
+    direction = equations.direction(entries)
     converged = (np.abs(direction) <= _CONVERGED * (np.abs(y) + _SMALLEST_SCALE)).all(axis=1)
     solved, moved = np.zeros(len(y), dtype=bool), np.zeros(len(y), dtype=bool)
     if converged.any():
@@ -100,7 +97,7 @@ def _step(
         solved[trying] = exact = negligible(residuals, sizes)
         good = exact | (error < relative_residual(entries[trying, -n:], sizes) / 10)
         if len(rest := trying[~good]):
-            following = newton_direction(equations, np.concatenate([entries[rest, :-n], residuals[~good]], axis=1))
+            following = equations.direction(np.concatenate([entries[rest, :-n], residuals[~good]], axis=1))
             good[~good] = np.linalg.norm(following / scales[rest], axis=1) < _SLACK * lengths[rest]
         y[trying[good]], moved[trying[good]] = trial[good], True
         trying = trying[~good]
@@ -123,25 +120,3 @@ def _trial(
 
 def _in_logs(y: np.ndarray, step: np.ndarray) -> np.ndarray:
     return np.where(np.abs(step) < _MAX_LOG_STEP * y, y * np.exp(step / y), y + step)
-
-
-def newton_direction(equations: StaticEquations, entries: np.ndarray) -> np.ndarray:
-    """-J^-1 g, where `entries` holds J and then g."""
-    n = equations.n
-    size = np.maximum(np.abs(entries[:, -n:]).max(axis=1, keepdims=True), np.finfo(float).tiny)
-    entries = np.concatenate([entries[:, :-n], entries[:, -n:] / size], axis=1)  # accuracy is judged at size one
-    direction = equations.system.solve_quickly(entries)[0][:, :, 0]
-    singular = np.flatnonzero(np.isnan(direction[:, 0]) & np.isfinite(entries).all(axis=1))
-    for part in slices(len(singular), max(1, _DENSE_ENTRIES // n**2)):
-        draws = singular[part]
-        direction[draws] = _shortest_step(equations.jacobian(entries[draws]), entries[draws, -n:])
-    return direction * size
-
-
-def _shortest_step(J: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """-J' (J J' + ridge)^-1 g: where J is singular, the step to the nearest of the many solutions."""
-    norms = np.linalg.norm(J, axis=2, keepdims=True)
-    norms[norms < _RIDGE] = np.inf  # such as the static form of a random walk, 0 = 0
-    J = J / norms
-    gram = J @ J.mT + _RIDGE * np.eye(J.shape[1])
-    return -(J.mT @ np.linalg.solve(gram, residuals[:, :, None] / norms))[:, :, 0]

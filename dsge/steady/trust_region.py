@@ -42,10 +42,10 @@ def _candidates(equations: StaticEquations, guess: np.ndarray, parameters: np.nd
     if close:
         yield guess
     rng = np.random.default_rng(0)
-    yield _by_blocks(equations, equations.system.blocks, guess, parameters, rng)
+    yield _by_blocks(equations, equations.blocks, guess, parameters, rng)
     if not close:
         yield guess
-    if len(equations.system.blocks) > 1:  # an early block may have taken a root that a later one cannot use
+    if len(equations.blocks) > 1:  # an early block may have taken a root that a later one cannot use
         yield _by_blocks(equations, one_block(equations.pattern), guess, parameters, rng)
 
 

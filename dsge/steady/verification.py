@@ -8,7 +8,6 @@ the next Newton step must be short, and each equation must hold beside its own t
 import numpy as np
 
 from dsge.steady.equations import StaticEquations, negligible
-from dsge.steady.newton import newton_direction
 
 _EPSILON = float(np.finfo(float).eps)
 _SHORT = 1e-3  # a step, relative to a variable's size plus this. Towards a limit, steps stay above a hundredth
@@ -56,7 +55,7 @@ def _next_step(equations: StaticEquations, y: np.ndarray, parameters: np.ndarray
     slopes, rows, columns = entries[:, :-n], pattern.rows[:-n], pattern.columns[:-n]
     slopes[np.abs(slopes) * (np.abs(y) + 1)[:, columns] < _CANCELLED * sizes[:, rows]] = 0.0
     entries[:, -n:] += _EPSILON * sizes * 2 * np.sin(1.0 + np.arange(n))  # irregular, so that the errors do not cancel
-    return np.nan_to_num(newton_direction(equations, entries))
+    return np.nan_to_num(equations.direction(entries))
 
 
 def _holds(equations: StaticEquations, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
