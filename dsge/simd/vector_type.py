@@ -18,7 +18,9 @@ from numba.extending import lower_builtin, models, register_jitable, register_mo
 
 from redform_core.compiled import CompilerForInlining
 
-WIDTH = 8 if binding.get_host_cpu_features().get("avx512f") else 4
+_FEATURES = binding.get_host_cpu_features()
+WIDTH = 8 if _FEATURES.get("avx512f") else 4
+_SLOW_MASKED_STORES = _FEATURES.get("avx") and WIDTH == 4
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
 
@@ -85,13 +87,14 @@ type_callable(operator.neg)(lambda _: lambda a: SimdFloat if a == SimdFloat else
 lower_builtin(operator.neg, _SimdFloatType)(_lowering(ir.IRBuilder.fneg))
 
 
-def _elementwise(name: str) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
-        return builder.call(function, arguments, fastmath=["contract"])
+def _call(name: str, builder: Any, x: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
+    return builder.call(function, [x], fastmath=["contract"])
 
-    return intrinsic(lambda _, x: (SimdFloat(x), lower))
+
+def _elementwise(name: str) -> Any:
+    return intrinsic(lambda _, x: (SimdFloat(x), _lowering(partial(_call, name))))
 
 
 sqrt, log, fabs, rint = map(_elementwise, ["sqrt", "log", "fabs", "rint"])
@@ -108,7 +111,9 @@ def where(_: Any, condition: Any, then: Any, otherwise: Any) -> Any:
     """`then if condition else otherwise`, lane by lane."""
 
     def emit(builder: Any, test: Any, a: Any, b: Any) -> Any:
-        return builder.select(builder.fcmp_unordered("!=", test, _VECTOR(None)), a, b)
+        chosen = builder.select(builder.fcmp_unordered("!=", test, _VECTOR(None)), a, b)
+        # LLVM would make x = where(test, new, x) a masked store, and AMD's processors are very slow at that of AVX.
+        return _call("arithmetic.fence", builder, chosen) if _SLOW_MASKED_STORES else chosen
 
     return SimdFloat(condition, then, otherwise), _lowering(emit)
 
