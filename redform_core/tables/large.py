@@ -72,6 +72,7 @@ def _read(path: Path, file: BinaryIO, categorical: Collection[str]) -> tuple[Lay
         for k, name in enumerate(names)
     ]
     _require(is_numeric[0] or not numbers.matches(columns[0].cells, COMMENT).any())
+    _require(all(column.converted or _is_plain_text(column, mark) for column in columns))
     others = layout.others
     others = replace(others, lines=np.where(others.lines > last, others.lines + lines[-1] - last, others.lines))
     return replace(layout, others=others), columns
@@ -80,6 +81,17 @@ def _read(path: Path, file: BinaryIO, categorical: Collection[str]) -> tuple[Lay
 def _require(is_plain: object) -> None:
     if not is_plain:
         raise ValueError("The rows are not plain.")
+
+
+def _is_plain_text(column: Column, mark: str) -> bool:
+    """Whether no cell repeats the header, and none is a number that casts doubt on the other columns' decimal mark."""
+    cells, other = column.cells, numbers.OTHER_MARK[mark]
+    if column.name and pc.index(cells, column.name).as_py() >= 0:
+        return False
+    if not numbers.holds(cells, other):
+        return True
+    cells = column.distinct.cells
+    return not numbers.kinds(cells.filter(numbers.matches(cells, f"[{other}]")))[0].any()
 
 
 def _ends(file: BinaryIO) -> tuple[list[bytes], list[bytes]]:

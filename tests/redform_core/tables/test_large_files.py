@@ -80,3 +80,12 @@ def test_an_odd_cell_or_line_anywhere(both_ways, name, changes=25):
         changed[row] = separator.join(cells) if rng.random() < 0.8 else rng.choice(whole)
         quick += both_ways("\n".join(changed))
     assert 0 < quick < changes
+
+
+@pytest.mark.parametrize(("number", "late"), [("1.234", "0,5"), ("7", "1,234"), ("0,5;1,234", "0.5")])
+def test_a_column_that_starts_late_has_a_say_in_the_decimal_mark(both_ways, number, late):
+    assert not both_ways("".join(f"{row};{number};{late * (row > 30)}\n" for row in range(ROWS)))
+
+
+def test_a_repeated_header_with_numbers_for_names_is_not_data(both_ways):
+    assert not both_ways(("date,3,6,kind\n" + "1990-01-01,0.5,0.75,low\n" * ROWS) * 2)
