@@ -44,7 +44,7 @@ def local_effects(axes: Axes, x: Floats, y: Floats, predict: Predict, used: Inte
     points, knots, count = Points.at(axes, x.T), axes.values(axes.knots), int(np.clip(_ROWS // d, *_ROWS_A_STEP))
     curves, variances = np.zeros((2, *knots.shape, y.shape[1]))
     structural, covariances = np.zeros((2, d, y.shape[1]))
-    for i in used:
+    for i in used[axes.degree[used] > 0]:
         own = knots[i, : axes.knot_counts[i]]
         steps = _steps(x, i, own, predict, count)
         curves[i, 1 : len(own)] = steps.mean(axis=1).cumsum(axis=0)

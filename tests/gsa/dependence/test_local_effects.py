@@ -59,3 +59,11 @@ def test_categories_and_constants_keep_their_effects_when_stored(tmp_path):
     gsa.SSANOVA().fit(x, x.a + levels).save(tmp_path / "fit.nc")
     effects = gsa.SSANOVA.load(tmp_path / "fit.nc").anova_.main_effects(points=3)["effect"][0]
     assert_allclose(effects[1:], [[0, 3, 1] - levels.mean(), [0, 0, 0]], atol=1e-3)
+
+
+@pytest.mark.parametrize("scale", ["raw", "log"])
+def test_an_additive_fit_gives_a_constant_or_an_unreached_input_a_flat_curve(scale):
+    x = normals(0.8).assign(d=1.0)
+    fit = gsa.fit_anova(x, np.exp(x.a / 3), order=1, scale=scale, reach=[[True, True, False, True]])
+    assert_allclose(fit.structural.iloc[0], [1, 0, 0, 0], atol=0.02)
+    assert not fit.main_effects()["effect"].sel(input=["c", "d"]).any()
