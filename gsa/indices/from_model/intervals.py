@@ -19,7 +19,7 @@ _FAILED_TERM = 6  # the usual size of a failed redraw's term 2 (h - h') z, in st
 _ROWS_TO_RULE_OUT, _MANY_ROWS = 16, 128
 _CLEARLY_BETTER = 1.5  # the ratio of error variances at which Jansen's estimator replaces the controlled one
 _MINOR = 0.01  # an input with a smaller total index is unlikely to cause much of the residual variance
-_MOST_OUTPUTS = 0.8  # a round has enough draws for this share of the outputs; the rest go on alone
+_MOST_OUTPUTS = 0.8  # a round has enough base draws for this share of the outputs; the rest go on alone
 _REDRAW_COST = 2  # relative to a base draw, which serves all inputs at once but takes longer to add up
 _UNRESOLVED = 0.2  # of the tolerance. It is small, since a spike far narrower than a bin shows only a part of itself
 _BASE_SHARES = 0.3, 0.8  # the least and the most of a total index's error variance that base draws may cause
@@ -107,7 +107,7 @@ class Intervals:
         return np.nan_to_num(margins.max(axis=0), nan=np.inf)
 
     def rows_needed(self, columns: Mask, tolerance: float) -> tuple[float, Floats]:
-        """The base rows, and each input's redraws, that would bring most of these columns within the tolerance.
+        """The base rows, and each input's redraws, that would bring these columns within the tolerance.
 
         An input that has enough redraws gets 0.
         """
@@ -123,8 +123,7 @@ class Intervals:
         # This n solves sqrt(base^2 + Z^2 variance / n) + allowance / 2n = tolerance, but for a term in 1 / n^2.
         needed = (Z_95**2 * self.term_variance[:, columns] + tolerance * self.allowance[:, columns]) / room
         needed = np.where(self.redrawn_rows > 0, needed, 1)
-        ordered, later = np.sort(np.nan_to_num(needed * wide), axis=1), wide.sum(axis=1) * (1 - _MOST_OUTPUTS)
-        return self.base_rows * shortfall**2, ordered[np.arange(len(wide)), -1 - later.astype(int)]
+        return self.base_rows * shortfall**2, np.nanmax(needed * wide, axis=1)
 
 
 def _total(

@@ -25,7 +25,7 @@ from redform_core import parallel
 
 _BATCHES_TO_FIND_POLES = 64
 _FIRST_BASE, _FIRST_REDRAWS = (256, 4096), (16, 256)  # the least and the most rows of a first round
-_EXCESS, _LEAST_GROWTH = 1.1, 1.2
+_LEAST_GROWTH = 1.2
 _QUICK_BASE, _QUICK_REDRAWS = 16_384, 4096  # a round may take four times the rows up to these, and twice beyond
 _FRESH_ROWS = 2048
 _MOST_BASE_VALUES = 2**22  # of outputs, held at once
@@ -94,7 +94,7 @@ def measure(
 
 def _grown(rows: Floats | float, needed: Floats | float, quick: int) -> Floats:
     """A little more than `needed`, within limits: a forecast from few rows is rough."""
-    return np.clip(_EXCESS * needed, _LEAST_GROWTH * rows, np.where(rows < 0.9 * quick, 4, 2) * rows)
+    return np.clip(1.1 * needed, _LEAST_GROWTH * rows, np.where(rows < 0.9 * quick, 4, 2) * rows)
 
 
 class _OutputGroup:
@@ -182,12 +182,12 @@ class _OutputGroup:
         base, redraws = intervals.rows_needed(columns, self.goal.tolerance)
         base = max(base, ROWS_A_KURTOSIS * MOST_KURTOSIS * unproven)
         has, more = self.redraws.rows, redraws > self.redraws.rows
-        if unproven and not more.any():
-            base = max(base, (self.base.usable + self.scales.missing_draws * self.fit.success) / _EXCESS)
         self.redraws_wanted = np.where(more, np.maximum(_grown(has, redraws, _QUICK_REDRAWS), _FIRST_REDRAWS[0]), has)
         self.base_wanted = self.base.usable
         if base > self.base.usable or not more.any():
             self.base_wanted = float(_grown(self.base.usable, base, _QUICK_BASE))
+        if unproven and not more.any():
+            self.base_wanted = max(self.base_wanted, self.base.usable + self.scales.missing_draws * self.fit.success)
 
     def _begin_round(self) -> None:
         """Base draws come in pairs of independent pieces: one piece for each half of `BaseSums`."""
@@ -231,6 +231,7 @@ class _OutputGroup:
         )
         for done in self._run(tasks):
             self.outlying.add(inputs, done.sums)
+            self.scales.see_near_outliers(done.extremes)
             self._count(done.evaluations)
 
     def _redraw(self) -> None:

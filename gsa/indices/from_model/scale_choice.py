@@ -21,15 +21,19 @@ class ScaleChoice:
 
     def __init__(self, outputs: int, draws_to_find_poles: int) -> None:
         self._extremes, self._draws_to_find_poles = tails.no_extremes(outputs), draws_to_find_poles
-        self._draws, self._heavy_share = 0, 0.0
+        self._near_outliers, self._draws, self._heavy_share = tails.no_extremes(outputs), 0, 0.0
         self._outputs, self._found_pole = outputs, False
 
     def see(self, z: Floats, draws: int) -> None:
         """`z` (rows, outputs) holds the standardised levels of these `draws`, or at least the largest."""
         self._extremes, self._draws = tails.with_extremes(self._extremes, z), self._draws + draws
 
+    def see_near_outliers(self, z: Floats) -> None:
+        """`z` holds the largest standardised levels among the redraws of some outlying base draws."""
+        self._near_outliers = tails.with_extremes(self._near_outliers, z)
+
     def keep(self, outputs: Mask) -> None:
-        self._extremes = self._extremes[:, outputs]
+        self._extremes, self._near_outliers = self._extremes[:, outputs], self._near_outliers[:, outputs]
 
     @property
     def missing_draws(self) -> int:
@@ -39,6 +43,7 @@ class ScaleChoice:
     def in_levels(self, intervals: Intervals) -> Mask:
         count = self._extremes.shape[1]
         poles = tails.has_pole(self._extremes, self._draws)
+        poles |= tails.has_pole_near_outliers(self._near_outliers, intervals.base_rows * len(intervals.redrawn_rows))
         heavy = poles | ~(intervals.estimates.kurtosis[:count] <= MOST_KURTOSIS)
         self._found_pole |= bool(poles.any())
         self._heavy_share = max(self._heavy_share, heavy.sum() / self._outputs)

@@ -13,6 +13,7 @@ LIMIT = 16.0
 _KEPT, _NEARER = 12, 3  # the tail is judged between the 3rd and the 12th largest value, and so not by one outlier
 _FAR, _FORECAST_DRAWS = 45.0, 1_000_000  # one draw in a million that lies so far out would hold 0.2% of the variance
 _MOST_EXTRAPOLATION = 20  # times the draws that were seen
+_BEYOND_LIMIT = 20.0  # a value so far past the `LIMIT` loses a third of its square when it is clipped
 _APART, _OUTLYING = 1.7, 4.0
 
 
@@ -35,6 +36,16 @@ def has_pole(extremes: Floats, draws: int) -> Mask:
     """
     gamma = np.log(extremes[-_NEARER] / extremes[0]) / np.log(_KEPT / _NEARER)
     return extremes[-_NEARER] * min(_NEARER * _FORECAST_DRAWS / draws, _MOST_EXTRAPOLATION) ** gamma > _FAR
+
+
+def has_pole_near_outliers(extremes: Floats, draws: float) -> Mask:
+    """By output: whether the redraws of the outlying base draws lie well beyond the `LIMIT` in three of a million.
+
+    Had each input been redrawn in every base draw, there would be this many `draws`, each distributed as a plain one.
+    Those from the outlying rows are a part of them, and hold most of the extreme ones, so they bound the tail from
+    below without any extrapolation.
+    """
+    return extremes[-np.clip(round(_NEARER * draws / _FORECAST_DRAWS), _NEARER, _KEPT)] > _BEYOND_LIMIT
 
 
 def has_outlier(extremes: Floats) -> Mask:

@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gsa.indices.from_model import Goal, Marginals, ModelFunction, Rows, bins, extend_pilot, measure, rounds, snapshots
+from gsa.indices.from_model import (
+    Goal,
+    Marginals,
+    ModelFunction,
+    Rows,
+    bins,
+    extend_pilot,
+    measure,
+    rounds,
+    snapshots,
+    tails,
+)
 from gsa.scales import Ranks
 
 UNIT, NORMAL = stats.uniform(), stats.norm()
@@ -106,6 +117,15 @@ def test_a_pole_gets_ranks_and_a_light_tail_keeps_its_levels():
 def test_a_rare_pole_is_found_though_the_pilot_sample_shows_none():
     found = measured(lambda a, b, c: a + b + 2e-3 / (c - 0.5 * a), [UNIT] * 3, batch=2048)
     assert found.scale.tolist() == ["rank"]
+
+
+@pytest.mark.parametrize("draws", [10**6, 4 * 10**6])
+def test_redraws_of_outlying_rows_show_a_pole_by_the_chance_of_its_far_values(draws):
+    # Each column has a Pareto tail, P(z > t) = chance (20 / t)^3. Only the draws beyond 4 are seen.
+    chance, rng = np.array([1e-7, 2e-5]), np.random.default_rng(0)
+    z = 20 * (chance / rng.random((draws, 2))) ** (1 / 3)
+    extremes = tails.with_extremes(tails.no_extremes(2), z[z.max(axis=1) > 4])
+    assert tails.has_pole_near_outliers(extremes, draws).tolist() == [False, True]
 
 
 def test_a_skewed_product_stays_in_levels():
