@@ -15,6 +15,8 @@ _LEVEL = 1e-4
 _MOST_ROWS = 8192
 _MOST_INPUTS_IN_TRIPLES = 100
 _DEGREE = 4
+_POINT_MASS = 0.1  # of the rows
+_MOST_REPEATS = 8  # times the average
 _WALSH_CELLS = 64
 _WALSH = hadamard(_WALSH_CELLS, dtype=float)[1:]
 
@@ -129,20 +131,28 @@ def _inflation(x: Floats, repeated: Mask) -> Floats:
     Rows that share both values count as one, as repeated draws and the rows of a Saltelli design do. The design effect
     is 1 plus the number of other rows with which a row shares them, less the number that chance would give. Only the
     inputs that are `repeated` count, since those with a few levels share values by chance alone.
+
+    Nor does a point mass count, such as the zero of a censored input or of a count. That two inputs are often zero
+    together is dependence. A common value is a repeated draw only if the other input's value is exactly as common,
+    and the other values are not far rarer.
     """
     n, d = x.shape
     twins, chance = np.zeros((d, d)), np.zeros(d)
-    tied = np.flatnonzero(repeated)
-    values = x[:, tied][scrambled(x)] if len(tied) else x
-    for k, i in enumerate(tied):
-        level, counts = np.unique(values[:, k], return_inverse=True, return_counts=True)[1:]
+    if not len(tied := np.flatnonzero(repeated)):
+        return 1 + twins
+    values = x[:, tied][scrambled(x)]
+    levels = [np.unique(column, return_inverse=True, return_counts=True)[1:] for column in values.T]
+    shares = np.column_stack([counts[level] for level, counts in levels]) / n
+    is_rare, may_be_draw = shares <= _POINT_MASS, shares * [len(counts) for _, counts in levels] <= _MOST_REPEATS
+    for k, (i, (level, counts)) in enumerate(zip(tied, levels, strict=True)):
         order, first = np.argsort(level, kind="stable"), np.repeat(np.cumsum(counts) - counts, counts)
         others = np.repeat(counts, counts) - 1
         # Each row is compared with one other row of its level, which stands for all of them.
         offset = np.random.default_rng(0).integers(1, np.maximum(others, 1) + 1)
         partner = first + (np.arange(n) - first + offset) % (others + 1)
-        twins[i, tied] = others @ (values[order] == values[order[partner]]) / n
-        chance[i] = others.mean() / n
+        may_repeat = is_rare & is_rare[:, [k]] | may_be_draw & (shares == shares[:, [k]])
+        twins[i, tied] = others @ (may_repeat[order] & (values[order] == values[order[partner]])) / n
+        chance[i] = others @ is_rare[order, k] / n**2
     return 1 + np.maximum((twins + twins.T) / 2 - n * np.outer(chance, chance), 0)
 
 

@@ -145,3 +145,26 @@ def test_rows_of_levels_that_coincide_by_chance_or_by_design_are_not_repeats(row
     fraction, indicators = np.column_stack([halves, halves.sum(axis=1) % 2]), np.eye(30)[rng.integers(30, size=rows)]
     for x in levels, levels[:, [0, 0, 1, 2]], correlated, fraction, indicators:
         assert np.array_equal(RowGroups.of(x).draw, np.arange(rows))
+
+
+POINT_MASSES = {
+    "censored": lambda z: np.maximum(z, 0),
+    "mostly zero": lambda z: np.maximum(z, 0.8),
+    "counts": lambda z: np.floor(np.exp(1.5 * z)),
+}
+
+
+@pytest.mark.parametrize("name", POINT_MASSES)
+@pytest.mark.parametrize(("rows", "inputs"), [(300, 3), (1000, 2), (5000, 8)])
+def test_a_point_mass_is_not_a_repeated_draw(name, rows, inputs):
+    z = np.random.default_rng(0).normal(size=(rows, inputs))
+    assert not independence.is_dependent(RowGroups.of(POINT_MASSES[name](z)))
+    z[:, 1] = 0.8 * z[:, 0] + 0.6 * z[:, 1]
+    assert independence.is_dependent(RowGroups.of(POINT_MASSES[name](z)))
+
+
+def test_inputs_that_are_switched_off_together_are_dependent():
+    rng = np.random.default_rng(0)
+    x = rng.random((1000, 3))
+    x[rng.random(1000) < 0.2, :2] = 0
+    assert independence.is_dependent(RowGroups.of(x))
