@@ -71,15 +71,18 @@ def times_vector(left: Matrix, pattern: Pattern, vectors: Matrix, source: int, t
 def sandwich(left: Matrix, pattern: Pattern, source: Matrix, size: int) -> Matrix:
     """The lower triangle of left @ S @ left', where S is the last `size` rows and columns of `source`."""
     rows, skip = len(left), len(source) - size
-    middle, half, turned = zeros(size, BLOCK), empty(rows, BLOCK), empty(size, whole_blocks(rows))
+    middle, half, turned = zeros(size, BLOCK), empty(rows, BLOCK), empty(whole_blocks(size), whole_blocks(rows))
     for j in range(0, size, BLOCK):
         for column in range(j, min(j + BLOCK, size)):
-            for k in range(size):
-                middle[k, column - j] = source[skip + max(k, column), skip + min(k, column)]
+            for k in range(column):
+                middle[k, column - j] = source[skip + column, skip + k]
+            for k in range(column, size):
+                middle[k, column - j] = source[skip + k, skip + column]
         _multiply(left, pattern, middle, half, False)
-        for column in range(j, min(j + BLOCK, size)):
-            for i in range(turned.shape[1]):
-                turned[column, i] = half[min(i, rows - 1), column - j]
+        for i in range(turned.shape[1]):
+            k = min(i, rows - 1)
+            turned[j, i], turned[j + 1, i] = half[k, 0], half[k, 1]
+            turned[j + 2, i], turned[j + 3, i] = half[k, 2], half[k, 3]
     out = empty(rows, turned.shape[1])
     _multiply(left, pattern, turned, out, True)
     return out
