@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 
+import numba
 import pytest
 
 from redform_core import compile_ahead, kernel_cache
@@ -24,6 +25,8 @@ def run(tmp_path, monkeypatch):
     """Change some files, then give f(1) and whether it came from the cache."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     monkeypatch.setattr(kernel_cache, "_PACKAGES", (*kernel_cache._PACKAGES, "probe"))
     (tmp_path / "probe").mkdir()
 
