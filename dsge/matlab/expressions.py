@@ -323,5 +323,5 @@ class Evaluator(ABC):
             if not arguments:  # beta, gamma or psi, meant as a variable
                 return [Unknown(f"'{name}' has no value", self.place, name)]
             raise ValueError(f"{name} is not supported with these {len(arguments)} arguments") from None
-        results = found if isinstance(found, tuple) else () if found is None else (found,)
+        results = found[: max(count, 1)] if isinstance(found, tuple) else () if found is None else (found,)
         return [self.charge(scalar(each) if isinstance(each, float | int | Traced) else each) for each in results]
