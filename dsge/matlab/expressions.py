@@ -256,7 +256,10 @@ class Evaluator(ABC):
         return value
 
     def _handle(self, definition: Lambda) -> Handle:
-        found = {name: self.variable(name) for name in self.origin.names if name not in (definition.parameters or ())}
+        names, frame = self.origin.names, self.frames[-1]
+        if frame.function is None and frame is not self.frames[0]:  # in an anonymous function, written elsewhere
+            names = tuple(self.scopes[-1])
+        found = {name: self.variable(name) for name in names if name not in (definition.parameters or ())}
         self.spend(len(found))
         captured = {name: value for name, value in found.items() if value is not None}
         return Handle(definition, self.frames[-1].program, captured)
