@@ -228,7 +228,7 @@ class MatlabLines(NoMatlab):
 
     def _run(self, statement: syntax.Statement, outcome: Outcome) -> None:
         interpreter = self._interpreter
-        with self._workspace.running(statement.origin) as changes:
+        with self._workspace.running(statement.origin, syntax.assigned_names([statement])) as changes:
             interpreter.run([statement])
             if any(value_of(state.path) for state in interpreter.exits.returns):
                 raise Refused("'return' would end the file here", statement.origin.place)

@@ -5,15 +5,14 @@ inputs of its trace. Afterwards, each number that it has computed gets a formula
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
-from dsge.derivatives.operations import UNDETERMINED, is_marked
+from dsge.derivatives.operations import UNDETERMINED, Op, is_marked
 from dsge.errors import Place
 from dsge.matlab import values as matlab
 from dsge.matlab.expressions import ENTRIES_A_STEP
@@ -22,7 +21,7 @@ from dsge.matlab.interpreter import Interpreter
 from dsge.matlab.library import WITHOUT_EFFECT
 from dsge.matlab.model_functions import Declarations, ModelFunctions, dynare_globals
 from dsge.matlab.syntax import Origin, Reference, Subscript
-from dsge.matlab.tracing import Number, Traced, select
+from dsge.matlab.tracing import Number, Traced, compare, is_logical, select
 from dsge.matlab.values import Refused, Struct, Value
 from dsge.modfile.calibration.values import Calibration, Entry, UnknownEntry, bounded
 from dsge.specification import symbol
@@ -30,6 +29,7 @@ from dsge.specification import symbol
 _PASSED_OVER = frozenset({"assert", "clear", "clearvars", "error", "keyboard"})
 _SHOCK_FIELDS = "Sigma_e", "Correlation_matrix", "H"
 _LEVEL_FIELDS = "steady_state", "exo_steady_state"
+_MAX_GUARDED = 2_500  # entries of an array, each of which takes a few operations
 
 
 @dataclass
@@ -56,8 +56,11 @@ class Workspace:
         self._at_anchor: list[dict[str, Value]] | None = None
 
     @contextmanager
-    def running(self, origin: Origin) -> Iterator[Changes]:
-        """Let the interpreter run, and then bring what it did into the calibration. A refusal undoes it."""
+    def running(self, origin: Origin, targets: Container[str] = ()) -> Iterator[Changes]:
+        """Let the interpreter run, and then bring what it did into the calibration. A refusal undoes it.
+
+        `targets` are the variables that the statement itself assigns, and not a script that it runs.
+        """
         interpreter, changes = self.interpreter, Changes()
         with interpreter.following(origin):
             self._send()
@@ -65,7 +68,7 @@ class Workspace:
         try:
             with interpreter.following(origin):
                 yield changes
-                self._receive(changes, origin.place)
+                self._receive(changes, origin.place, targets)
         except (Refused, matlab.Unknown):
             interpreter.resume(before)
             raise
@@ -130,20 +133,22 @@ class Workspace:
             parameters = matlab.from_entries(self._values[f"M_.{name}"] for name in self._parameters)
             interpreter.scopes[0]["M_"] = interpreter.scopes[0]["M_"].with_field("params", parameters)
 
-    def _receive(self, changes: Changes, place: Place) -> None:
+    def _receive(self, changes: Changes, place: Place, targets: Container[str]) -> None:
         calibration, variables = self._current(), self._variables()
         parameters = self._changed_parameters(variables, place)
         for name in [name for name in calibration.workspace if name not in variables]:
             del calibration.workspace[name], self._entries[name]
         for name, value in variables.items():
             if value is not self._values.get(name) and name not in self._initial and name.isidentifier():
+                self.interpreter.scope_of(name)[name] = value = self._as_result(value, name in targets)
                 is_number = isinstance(value, np.ndarray) and value.size == 1 and not matlab.is_text(value)
                 calibration.assign_workspace(name, self._entry(value.item() if is_number else value, place))
                 self._entries[name], self._values[name] = calibration.workspace[name], value
                 changes.assigned.append(name)
         for name, number in parameters.items():
             in_workspace = name in changes.assigned and _same(np.ravel(variables[name])[0], number)
-            (calibration.assign_parameter if in_workspace else calibration.assign)(name, self._entry(number, place))
+            entry = self._entry(self._as_result(number, name in targets), place)
+            (calibration.assign_parameter if in_workspace else calibration.assign)(name, entry)
             changes.parameters.append(name)
         changes.assigned = [name for name in changes.assigned if name not in parameters]
 
@@ -176,7 +181,30 @@ class Workspace:
         """Undetermined for the draws at which the statement stops with an error. Its guards refuse those that it
         cannot follow."""
         path, guards = self.interpreter.path, dict.fromkeys(self.interpreter.guards)
-        return sum(guards, select(path, number, UNDETERMINED) if isinstance(path, Traced) and path.value else number)
+        zero = sum(guards, select(path, 0.0, UNDETERMINED) if isinstance(path, Traced) and path.value else 0.0)
+        if not isinstance(zero, Traced):
+            return number
+        return compare(Op.LT, zero + 0.5, number) if is_logical(number) else zero + number
+
+    def _as_result(self, value: Value, is_target: bool) -> Value:
+        """`_unless_failed` for each number that the statement has computed, so that later statements inherit a failure.
+
+        A script's constants stay as they are: they do not follow from whatever else the script does.
+        """
+        interpreter = self.interpreter
+        if not interpreter.guards and not isinstance(interpreter.path, Traced):
+            return value
+        if isinstance(value, Struct):
+            return Struct({name: self._as_result(each, is_target) for name, each in value.fields.items()}, value.others)
+        if isinstance(value, matlab.Cell):
+            items = (self._as_result(each, is_target) for each in value.items.flat)
+            return matlab.Cell(matlab.objects(items).reshape(value.items.shape))
+        if isinstance(value, np.ndarray) and not matlab.is_text(value) and value.size <= _MAX_GUARDED:
+            numbers = (self._as_result(each, is_target) for each in value.ravel("F").tolist())
+            return matlab.from_entries(numbers, value.shape)
+        is_computed = isinstance(value, Traced) and not interpreter.trace.is_input(value)
+        is_assigned = is_target and isinstance(value, float | int | Traced)
+        return self._unless_failed(value) if is_computed or is_assigned else value
 
     def _entry(self, value: Value, place: Place) -> Entry | UnknownEntry:
         if isinstance(value, matlab.Unknown):
@@ -186,7 +214,6 @@ class Workspace:
         if not isinstance(value, Traced):
             return UnknownEntry(place, "it is not a single number")
         calibration, trace = self._current(), self.interpreter.trace
-        value = value if trace.is_input(value) else cast(Traced, self._unless_failed(value))
         inputs = [number for number in trace.inputs_behind([value]) if calibration.recall(number.node)]
         formulas = [entry.formula for number in inputs if (entry := calibration.recall(number.node))]
         if inputs and not trace.is_input(value):

@@ -79,7 +79,40 @@ def test_a_derived_parameter_fails_with_the_function_that_gives_it(load_text, co
     np.testing.assert_allclose(model.solve({"a": [8.0, -8.0]}).steady_state[:, 0], [2, FAILS])
 
 
-@pytest.mark.parametrize("calibration", ["p = helper(a);", "n = a;\nfor i = 1:n, y = i*a; end\np = y;"])
+@pytest.mark.parametrize(
+    ("result", "calibration"),
+    [
+        ("2", "y = helper(a);\np = y;"),
+        ("a", "y = helper(a);\np = y/4;"),
+        ("a/4", "y = helper(a);\nz = max([y 0]);\np = z;"),
+        ("[a/4 1]", "v = helper(a);\np = v(1);"),
+        ("struct('b', a/4)", "s = helper(a);\np = s.b;"),
+        ("[3 1] < 2", "mask = helper(a);\nv = [5 2];\ny = v(mask);\np = y;"),
+        ("{1, 2}", "c = helper(a);\ny = c{2};\np = y;"),
+    ],
+)
+def test_later_statements_inherit_a_failure(load_text, result, calibration):
+    helper = {"helper.m": f"function y = helper(a)\nif a < 0, error('negative'); end, y = {result};"}
+    model = load_text(MODEL.replace("\n", f"\n{calibration}\n", 1), helper, recompute=True)
+    np.testing.assert_allclose(model.solve({"a": [8.0, -8.0]}).steady_state[:, 0], [2, FAILS])
+
+
+def test_a_constant_of_a_script_is_not_derived_from_what_else_the_script_does(load_text):
+    files = {"values.m": "y = sum(ones(1, a));\nz = 2;"}
+    model = load_text(MODEL.replace("\n", "\nvalues;\np = z;\n", 1), files, recompute=True)
+    assert model.solve({"a": [3.0]}).steady_state.item() == 2
+
+
+@pytest.mark.parametrize(
+    "calibration",
+    [
+        "p = helper(a);",
+        "y = helper(a);\np = y;",
+        "n = a;\nfor i = 1:n, y = i*a; end\np = y;",
+        "y = 0;\nfor i = 1:a, y = y + 1; end\np = y;",
+        "v = ones(1, a);\ny = sum(v);\np = y;",
+    ],
+)
 def test_a_size_behind_a_derived_parameter_may_not_change(load_text, calibration):
     helper = {"helper.m": "function y = helper(a)\ny = sum(ones(1, a));"}
     model = load_text(MODEL.replace("\n", f"\n{calibration}\n", 1), helper, recompute=True)
