@@ -41,7 +41,9 @@ def read_data(
     `attrs["dseries"]` has the first date `INIT__` and the frequency `FREQ__`, if the data have such variables.
     """
     if isinstance(data, pd.DataFrame):
-        return _series(data, list(names), "The data")
+        series = _series(data, list(names), "The data")
+        series.attrs["dseries"] = {}  # pandas keeps attrs when it cuts rows, so an inherited first date may be wrong
+        return series
     if isinstance(data, Mapping):
         return _series(_from_vectors(data, list(names), "The data"), list(names), "The data")
     if not isinstance(data, str | Path):

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
+import dsge
 from dsge.data.periods import between_dates
 from dsge.data.reading import find_datafile, read_data
 from redform_core.errors import InputError
@@ -188,3 +189,10 @@ def test_dates_that_are_texts_in_a_script_or_a_mat_file_are_checked(tmp_path, da
     for name in "data.m", "data.mat":
         with pytest.raises(InputError, match="1990q3 is followed by 1991q1"):
             read_data(tmp_path / name, ["y"])
+
+
+def test_a_sample_that_was_cut_does_not_keep_the_first_date_of_its_file(load_text):
+    model = load_text("var y; varexo e; model; y = e; end; varobs y; estimated_params; stderr e, 1, 0.1, 9; end;")
+    cut = dsge.Posterior(model, {"y": np.arange(1.0, 9), "INIT__": "1990Q1"}, first_date="1990Q3").data
+    again = dsge.Posterior(model, cut, initial_period="1990Q3", first_date="1991Q1")
+    assert again.data["y"].tolist() == [5, 6, 7, 8]
