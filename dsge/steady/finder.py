@@ -115,6 +115,10 @@ class Numerical:
             violated = relative_residual(*self._equations.residuals(values, parameters)) > _STILL_REDUNDANT
             rest = np.where(found, violated, self.thorough)
             values[rest], found[rest] = self._attempts(self._equations, parameters[rest])
+            if len(moved := np.flatnonzero(rest & found)):  # that search lets a free variable drift without bound
+                points, solved = newton(self._pinned, values[moved], parameters[moved], FEW_ITERATIONS)
+                solved &= relative_residual(*self._equations.residuals(points, parameters[moved])) <= _STILL_REDUNDANT
+                values[moved[solved]] = points[solved]
         return values, found
 
     def _attempts(self, equations: StaticEquations, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

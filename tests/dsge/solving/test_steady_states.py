@@ -173,3 +173,17 @@ def test_only_the_draws_at_a_pole_have_no_steady_state(load_text, calibration):
         model; a = level + rho*(a(-1) - level) + e; w = a^-0.3; end; initval; a = 1; w = 1; end;""")
     solution = model.solve({"level": [0, 0, 1e-6, 2], "rho": [0.9, 0.3, 0.9, 0.9]})
     np.testing.assert_allclose(solution.steady_state[:, 1], [np.nan, np.nan, 1e-6**-0.3, 2**-0.3])
+
+
+def test_a_price_level_stays_where_it_is_at_a_draw_that_is_hard_to_solve(load_text):
+    """Consumption is so near zero that the search with the price level held gives up."""
+    model = load_text("""var c k y n w r i p pi R; varexo e; parameters al be de si ps et A g;
+        al = 0.33; be = 0.99; de = 0.025; si = 2; ps = 2; et = 1; A = 1; g = 0.1;
+        model; c^-si = be*c(+1)^-si*(1 + r(+1) - de); ps*n^et = w*c^-si; y = A*exp(e)*k(-1)^al*n^(1 - al);
+        w = (1 - al)*y/n; r = al*y/k(-1); y = c + i + g; k = (1 - de)*k(-1) + i;
+        p = p(-1)*pi; c^-si = be*c(+1)^-si*R/pi(+1); R = pi^1.5/be; end;
+        initval; c = 1; k = 10; y = 1; n = 0.5; w = 2; r = 0.03; i = 0.2; p = 1; pi = 1; R = 1; end;""")
+    draw = {"al": 0.4411, "be": 0.8594, "de": 0.0032, "si": 2.5335, "ps": 9.4826, "et": 7.9753, "g": 0.1054}
+    levels = model.solve(draw | {"A": np.linspace(0.008, 0.016, 200)}).steady_state.sel(variable="p").dropna("draw")
+    assert len(levels) > 100
+    np.testing.assert_allclose(levels, 1)
