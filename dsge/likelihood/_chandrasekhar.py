@@ -40,7 +40,7 @@ def _downdate(change: Matrix, gain: Matrix, variances: Matrix, observed: int) ->
             precision, shrinkage = 1.0 / after, after * variances[PRECISION, j]
             share = after / (after + sqrt(after * before))
             variances[VARIANCE, j], variances[PRECISION, j] = after, precision
-            ratio *= shrinkage
+            ratio *= where(length, shrinkage, 1.0)  # exactly one in a lane that has converged before its neighbours
             for i in range(j + 1, len(change)):
                 x0, x1, x2, x3, g = change[i, k], change[i, k + 1], change[i, k + 2], change[i, k + 3], gain[i, j]
                 step = (g * length - x0 * b0 - x1 * b1 - x2 * b2 - x3 * b3) * precision
