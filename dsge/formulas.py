@@ -85,7 +85,8 @@ class Formula:
         `draws` and `loglinear` are as they were given to `Model.solve`. A steady state is in levels in any case.
         """
         needs, evaluation = self._needs, _Evaluation(self.model, self._needs, solution)
-        logged = [loglinear if isinstance(loglinear, bool) else name in loglinear for name in solution.variables]
+        asked = (solution.variables if loglinear else ()) if isinstance(loglinear, bool) else loglinear
+        logged = [name in asked and name not in self.model.specification.logs for name in solution.variables]
         evaluation.levels = np.exp(levels := solution.steady_state.to_numpy(), where=logged, out=levels.copy())
         if needs.parameters:
             evaluation.parameters = self.model.parameter_values(draws)

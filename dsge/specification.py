@@ -144,6 +144,8 @@ class Specification:
     """One for each variable and auxiliary."""
     priors: "Priors"
     auxiliaries: tuple[str, ...] = ()
+    logs: tuple[str, ...] = ()
+    """The variables that `var(log)` adds. They are logs already, so `loglinear` leaves them as they are."""
     lagged: tuple[str, ...] = ()
     """Every variable or auxiliary that is a state, even if its lag cancels or is only implied."""
     state_labels: Mapping[str, str] = field(default_factory=dict)

@@ -69,6 +69,8 @@ class Posterior:
             raise InputError("The model observes no variable. Name those in the data with varobs (or observed=).")
         series = read_data(data, self.observed, settings.xls_sheet, settings.xls_range)
         logs = settings.loglinear and not settings.logdata
+        if logs and (twice := [name for name in self.observed if name in model.specification.logs]):
+            raise InputError(f"loglinear takes the log of the data, but '{twice[0]}' is a log already. Add logdata.")
         dated = between_dates(series, settings.first_date, settings.last_date, settings.initial_period)
         window = cut_window(dated, settings.first_obs, settings.nobs, logs)
         self._means = window.mean().to_numpy() * settings.prefilter

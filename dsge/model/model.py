@@ -307,11 +307,14 @@ class Model:
         return self._steady(self._parameter_map(names)(values).parameters).found
 
     def positive_variables(self, draws: Draws = None) -> list[str]:
-        """The variables whose steady state is positive at every draw that has one."""
+        """The variables whose steady state is positive at every draw that has one, and the logs of `var(log)`."""
         names, values = as_table(draws)
         levels, _, found = self._steady(self._parameter_map(names)(values).parameters)
         positive = (levels[found] > _ZERO_LEVEL).all(axis=0) & found.any()
-        return [name for name, is_positive in zip(self.variables, positive, strict=False) if is_positive]
+        logs = self.specification.logs
+        return [
+            name for name, is_positive in zip(self.variables, positive, strict=False) if is_positive or name in logs
+        ]
 
     def diagnose(self, draw: Draws = None, *, qz_criterium: float | None = None) -> Diagnosis:
         """The evidence behind the status of one draw, by default the calibration: residuals and roots."""
@@ -384,7 +387,7 @@ class Model:
         else:
             in_levels = [*self.shocks, *(self.specification.planner.multipliers if self.specification.planner else ())]
             names = [*self.variables, *(name for name in lagged if name not in in_levels)]
-        logged, chosen = np.zeros(levels.shape[1], bool), set(names)
+        logged, chosen = np.zeros(levels.shape[1], bool), set(names).difference(self.specification.logs)
         logged[: len(self.variables)] = [name in chosen for name in self.variables]
         logged[self.state_rows] = [name in chosen for name in lagged]
         units = np.where(logged, levels, 1.0)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import symengine as se
 
+from dsge.derivatives.equations import initial_values
 from dsge.errors import ModelError, Place
 from dsge.specification import Assignment, Equation, Specification, symbol
 
@@ -21,11 +22,12 @@ def with_logs(specification: Specification, declared: Mapping[str, Place]) -> Sp
         raise ModelError(f"var(log) adds the variable '{name}', which is declared too. Rename that.", logs[name][1])
     equations = (Equation(se.exp(symbol(name)) - y, place, name) for name, (y, place) in logs.items())
     values = [Assignment(name, se.log(y), place) for name, (y, place) in logs.items()]
-    guessed = {f"LOG_{each.name}" for each in old.initial_values if each.value != 0}
+    guessed = {f"LOG_{name}" for name, value in initial_values(old).items() if value > 0}
     return replace(
         old,
         variables=(*old.variables, *logs),
         equations=(*old.equations[:n], *equations, *old.equations[n:]),
+        logs=tuple(logs),
         linear=False,
         steady_state_model=None if old.steady_state_model is None else (*old.steady_state_model, *values),
         initial_values=(*old.initial_values, *(each for each in values if each.name in guessed)),

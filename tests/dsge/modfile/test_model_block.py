@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import dsge
+from dsge.formulas import Formula
 
 REFERENCE = Path(__file__).parent / "reference"
 
@@ -177,3 +178,25 @@ def test_var_log_adds_the_log(load_text, steady):
     np.testing.assert_allclose(solution.steady_state[0], [4, 8, np.log(4), np.log(8)])
     np.testing.assert_allclose(solution.B[0, :, 0], [4, 8, 1, 1])
     np.testing.assert_allclose(solution.T.sel(variable="LOG_y", state="y(-2)"), 0.5 / 4)
+
+
+LOGGED = "var(log) y; varexo e; parameters a; a = 1; model; y = a*exp(e) + 0.5*y(-1); end;"
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_loglinear_takes_no_log_of_a_log(load_text, by_name):
+    model, draws = load_text(LOGGED), {"a": [0.1, 0.5, 4]}
+    logs = model.positive_variables(draws) if by_name else True
+    solution = model.solve(draws, loglinear=logs)
+    assert model.positive_variables(draws) == ["y", "LOG_y"]
+    np.testing.assert_allclose(solution.B, 0.5)
+    np.testing.assert_allclose(solution.steady_state.T, np.log([[0.2, 1, 8]] * 2), atol=1e-12)
+    np.testing.assert_allclose(model.derivatives(draws, loglinear=logs).steady_state[:, 0].T, [[10, 2, 0.25]] * 2)
+    level = Formula(model, "steady_state(LOG_y)")(solution, draws, logs)
+    np.testing.assert_allclose(level, np.log([0.2, 1, 8]), atol=1e-12)
+
+
+@pytest.mark.parametrize("guess", ["a - 1", "-a"])
+def test_var_log_needs_no_positive_guess(load_text, guess):
+    solution = load_text(f"{LOGGED} initval; y = {guess}; end;").solve()
+    np.testing.assert_allclose(solution.steady_state[0], [2, np.log(2)])
