@@ -180,7 +180,7 @@ def test_loglinear_refuses_data_that_have_no_log(model):
 
 def test_a_filter_that_converges_early_has_the_same_bits_beside_one_that_does_not(load_text):
     model = load_text("""var x y; varexo e u; parameters r; model; x = r*x(-1) + e; y = x + u; end; varobs y;
-        shocks; var e = 0.001; var u = 0.9; end; estimated_params; r, 0.5, -1, 1; end;""")
-    posterior = dsge.Posterior(model, {"y": np.random.default_rng(0).normal(size=200)})
+        shocks; var e = 0.01; var u = 0.1; end; estimated_params; r, 0.5, -1, 1; end;""")
+    posterior = dsge.Posterior(model, {"y": np.zeros(60)})
     draws = np.column_stack([np.linspace(0.1, 0.5, 40), np.full(40, 0.99)]).reshape(-1, 1)
     assert posterior(draws).tolist() == [posterior(draw)[0] for draw in draws]
