@@ -63,11 +63,16 @@ class CompilerForInlining(Compiler):
 
 
 class _Code(JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
-        """Only tidy each function, since the passes over the whole module optimise it once its callees are inline.
+    def add_ir_module(self, ir_module: Any) -> None:
+        """The wrapper that unpacks Python's arguments is long and takes no time to run, so it is not optimised."""
+        for function in ir_module.functions:
+            if function.name.startswith("_ZN7cpython"):
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(ir_module)
 
-        The wrapper that unpacks Python's arguments is long and takes no time to run, so it is not optimised further.
-        """
+    def _optimize_functions(self, module: Any) -> None:
+        """Only tidy each function, since the passes over the whole module optimise it once its callees are inline."""
         module.data_layout, builder = self._codegen._data_layout, self._codegen._pass_builder()
         for function in (each for each in module.functions if not each.is_declaration):
             passes = llvm.create_new_function_pass_manager()
@@ -75,9 +80,6 @@ class _Code(JITCodeLibrary):
             passes.add_simplify_cfg_pass()
             passes.add_refprune_pass()
             passes.run(function, builder)
-            if function.name.startswith("_ZN7cpython"):
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optnone")
 
 
 class _IntermediateCode(_Code):
