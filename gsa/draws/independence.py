@@ -36,19 +36,21 @@ def is_dependent(rows: RowGroups) -> bool:
         return False
     x, in_scenario = rows.x[:, varying], np.isin(np.flatnonzero(varying), rows.scenario_inputs)
     if len(x) > _MOST_ROWS:
-        some = _Products(x[scrambled(x)[:_MOST_ROWS]], in_scenario)
+        chosen = scrambled(x)[:_MOST_ROWS]
+        some = _Products(x[chosen], rows.scenario[chosen], in_scenario)
         # Rows taken at random keep a design's patterns, but not the evenness that it is known by. That takes all rows.
         if some.are_correlated() or not some.are_dependent():
             return some.are_correlated()
-    return _Products(x, in_scenario).are_dependent()
+    return _Products(x, rows.scenario, in_scenario).are_dependent()
 
 
 class _Products:
     """The squared z-scores of the products of two inputs' polynomials."""
 
-    def __init__(self, x: Floats, in_scenario: Mask) -> None:
+    def __init__(self, x: Floats, scenario: Integers, in_scenario: Mask) -> None:
         self._x, (self._features, distinct), d = x, _rank_features(x), x.shape[1]
-        self._inflation = _inflation(x, (distinct < len(x)) & (in_scenario | (distinct > FEW_VALUES)))
+        repeated = (distinct < len(x)) & (in_scenario | (distinct > FEW_VALUES))
+        self._inflation = np.maximum(_inflation(x, repeated), _scenario_sizes(x, scenario))
         flat = self._features.reshape(len(x), -1)
         sums, shape = flat.T @ flat, (_DEGREE, d, _DEGREE, d)
         self._correlations = np.abs(sums).reshape(shape) / len(x)
@@ -141,9 +143,7 @@ def _inflation(x: Floats, repeated: Mask) -> Floats:
     if not len(tied := np.flatnonzero(repeated)):
         return 1 + twins
     values = x[:, tied][scrambled(x)]
-    levels = [np.unique(column, return_inverse=True, return_counts=True)[1:] for column in values.T]
-    shares = np.column_stack([counts[level] for level, counts in levels]) / n
-    is_rare, may_be_draw = shares <= _POINT_MASS, shares * [len(counts) for _, counts in levels] <= _MOST_REPEATS
+    levels, shares, is_rare, may_be_draw = _ties(values)
     for k, (i, (level, counts)) in enumerate(zip(tied, levels, strict=True)):
         order, first = np.argsort(level, kind="stable"), np.repeat(np.cumsum(counts) - counts, counts)
         others = np.repeat(counts, counts) - 1
@@ -154,6 +154,31 @@ def _inflation(x: Floats, repeated: Mask) -> Floats:
         twins[i, tied] = others @ (may_repeat[order] & (values[order] == values[order[partner]])) / n
         chance[i] = others @ is_rare[order, k] / n**2
     return 1 + np.maximum((twins + twins.T) / 2 - n * np.outer(chance, chance), 0)
+
+
+def _ties(x: Floats) -> tuple[list[tuple[Integers, Integers]], Floats, Mask, Mask]:
+    """Each input's levels and their counts. Then by cell: the share of the rows that have its value, whether that is no
+    point mass, and whether the input's other values are not far rarer.
+
+    A point mass holds a tenth of the rows, or else it stands out and lies at zero or at an end of the input's range.
+    """
+    levels = [np.unique(column, return_inverse=True, return_counts=True)[1:] for column in x.T]
+    shares = np.column_stack([counts[level] for level, counts in levels]) / len(x)
+    is_usual = shares * [len(counts) for _, counts in levels] <= _MOST_REPEATS
+    is_inside = (x != 0) & (x > x.min(axis=0)) & (x < x.max(axis=0))
+    return levels, shares, (shares <= _POINT_MASS) & (is_usual | is_inside), is_usual
+
+
+def _scenario_sizes(x: Floats, scenario: Integers) -> Floats | float:
+    """The design effect of the known repeats and scenarios, by pair of the inputs that are constant within them.
+
+    It holds for inputs with few levels or a point mass too. Rows that share nothing but point masses do not count.
+    """
+    _, first, group, sizes = np.unique(scenario, return_index=True, return_inverse=True, return_counts=True)
+    if len(first) == len(x) or not (shared := (x == x[first[group]]).all(axis=0)).any():
+        return 1.0
+    counted = _ties(x[:, shared])[2].any(axis=1)
+    return np.where(np.outer(shared, shared), sizes[group[counted]].mean(), 1.0) if counted.any() else 1.0
 
 
 def _squared_scores(sums: Floats, left: Floats, right: Floats) -> Floats:

@@ -168,3 +168,26 @@ def test_inputs_that_are_switched_off_together_are_dependent():
     x = rng.random((1000, 3))
     x[rng.random(1000) < 0.2, :2] = 0
     assert independence.is_dependent(RowGroups.of(x))
+
+
+@pytest.mark.parametrize("inputs", [2, 4])
+def test_so_are_those_that_are_seldom_switched_off(inputs):
+    rng = np.random.default_rng(0)
+    x = rng.random((2000, inputs))
+    x[rng.random(2000) < 0.07, :2] = 0
+    assert independence.is_dependent(RowGroups.of(x))
+
+
+@pytest.mark.parametrize("first", [np.sign, np.round, POINT_MASSES["censored"]])
+@pytest.mark.parametrize("free_inputs", [0, 2])
+@pytest.mark.parametrize("seed", range(3))
+def test_repeats_count_once_in_an_input_with_few_levels_too(first, free_inputs, seed):
+    def table(z):
+        runs = np.repeat(np.column_stack([first(z[:, 0]), z[:, 1:]]), 20, axis=0)
+        return RowGroups.of(np.column_stack([runs, rng.random((len(runs), free_inputs))]))
+
+    rng = np.random.default_rng(seed)
+    z = rng.normal(size=(150, 4))
+    assert not independence.is_dependent(table(z))
+    z[:, 1] = 0.8 * z[:, 0] + 0.6 * z[:, 1]
+    assert independence.is_dependent(table(z))
