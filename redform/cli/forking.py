@@ -15,9 +15,9 @@ _MOST_PROCESSES = 8
 
 @contextmanager
 def forked_executor() -> Iterator[Executor | None]:
-    """The copies are made at the first task, with all that is imported by then. Forking is only safe on Linux."""
+    """The copies have all that is imported by now. None if they cannot be made; forking is only safe on Linux."""
     from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+    from multiprocessing import active_children, get_context
 
     from redform_core.parallel import thread_count
 
@@ -26,7 +26,10 @@ def forked_executor() -> Iterator[Executor | None]:
         return
     try:
         executor = ProcessPoolExecutor(min(thread_count(), _MOST_PROCESSES), get_context("fork"), _follow_parent)
-    except (OSError, NotImplementedError):  # some containers have no semaphores
+        executor.submit(int)  # the first task makes all the copies
+    except (OSError, RuntimeError):  # there may be no semaphores, too little memory, or a limit on processes
+        for copy in active_children():  # Python would wait for them for ever
+            copy.kill()
         yield None
         return
     with executor:

@@ -60,3 +60,15 @@ def test_the_copies_end_when_the_command_is_killed():
         "    os.kill(os.getpid(), 9)",
     )
     assert done.returncode == -9 and done.stdout.strip() == "True"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize("allowed", [0, 1])
+def test_it_does_without_copies_where_processes_are_limited(allowed):
+    done = in_own_process(
+        f"forks = [os.fork] * {allowed}",
+        "def refuse(): raise BlockingIOError",
+        "os.fork = lambda: (forks.pop() if forks else refuse)()",
+        "with forking.forked_executor() as copies: print(copies)",
+    )
+    assert done.returncode == 0 and done.stdout.strip() == "None"
