@@ -33,7 +33,9 @@ class LocalEffects(NamedTuple):
     correlated: Floats  # Cov(f_i, Y - f_i) / Var Y
 
 
-def local_effects(axes: Axes, x: Floats, y: Floats, predict: Predict, used: Integers, noise: Floats) -> LocalEffects:
+def local_effects(
+    axes: Axes, x: Floats, y: Floats, predict: Predict, used: Integers, noise: Floats, is_additive: bool
+) -> LocalEffects:
     """From `x` (rows, inputs) and `y` (rows, outputs), for the inputs that the fit has `used`.
 
     `noise` is, by output, the variance of the fit's errors over the number of independent rows. A standard error holds
@@ -54,8 +56,10 @@ def local_effects(axes: Axes, x: Floats, y: Floats, predict: Predict, used: Inte
         curves[i] -= masses @ curves[i]
         passed = np.tri(knots.shape[1], len(steps), -1)  # by knot: the steps that lead to it
         variances[i] = (passed - masses @ passed) ** 2 @ steps.var(axis=1) / min(count, n / len(steps))
-        structural[i] = np.sum(curves[i] * (hats.T @ hats @ curves[i]), axis=0) / n
-        covariances[i] = np.sum(curves[i] * (hats.T @ y), axis=0) / n
+        at_rows = hats @ curves[i]
+        if is_additive and (beyond := (x[:, i] < own[0]) | (x[:, i] > own[-1])).any():
+            at_rows[beyond] = _from_the_ends(x[beyond], i, own, curves[i], predict)
+        structural[i], covariances[i] = at_rows.var(axis=0), np.vecdot(at_rows.T, y.T) / n
     variances += _leverages(points)[..., None] * noise
     shares = (each.T / y.var(axis=0)[:, None] for each in (structural, covariances - structural))
     return LocalEffects(np.moveaxis(curves, 2, 0).copy(), np.moveaxis(np.sqrt(variances), 2, 0).copy(), *shares)
@@ -71,6 +75,13 @@ def _steps(x: Floats, i: int, knots: Floats, predict: Predict, count: int) -> Fl
     moved[..., i] = np.array([knots[:-1], knots[1:]])[..., None]
     before, after = predict(moved.reshape(-1, x.shape[1])).reshape(2, *places.shape, -1)
     return after - before
+
+
+def _from_the_ends(x: Floats, i: int, knots: Floats, curve: Floats, predict: Predict) -> Floats:
+    """The `curve` of an additive fit at rows beyond the knots, where a line would magnify its errors in a long tail."""
+    ends, moved = np.where(x[:, i] < knots[0], 0, len(knots) - 1), x.copy()
+    moved[:, i] = knots[ends]
+    return curve[ends] + predict(x) - predict(moved)
 
 
 def _leverages(points: Points) -> Floats:

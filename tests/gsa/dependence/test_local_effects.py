@@ -67,3 +67,9 @@ def test_an_additive_fit_gives_a_constant_or_an_unreached_input_a_flat_curve(sca
     fit = gsa.fit_anova(x, np.exp(x.a / 3), order=1, scale=scale, reach=[[True, True, False, True]])
     assert_allclose(fit.structural.iloc[0], [1, 0, 0, 0], atol=0.02)
     assert not fit.main_effects()["effect"].sel(input=["c", "d"]).any()
+
+
+def test_structural_shares_of_an_additive_fit_to_long_tailed_inputs():
+    x = np.exp(normals(0.8, 1500))
+    y = x @ [1, -0.5, 1]
+    assert_allclose(gsa.fit_anova(x, y, order=1).structural.iloc[0], x.var() * [1, 0.25, 1] / y.var(), rtol=0.08)
