@@ -1,5 +1,7 @@
 """A test of whether the inputs are independent."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.linalg import hadamard
 from scipy.special import chdtri, ndtri
@@ -156,7 +158,7 @@ def _inflation(x: Floats, repeated: Mask) -> Floats:
     return 1 + np.maximum((twins + twins.T) / 2 - n * np.outer(chance, chance), 0)
 
 
-def _ties(x: Floats) -> tuple[list[tuple[Integers, Integers]], Floats, Mask, Mask]:
+def _ties(x: Floats) -> tuple[Sequence[tuple[Integers, Integers]], Floats, Mask, Mask]:
     """Each input's levels and their counts. Then by cell: the share of the rows that have its value, whether that is no
     point mass, and whether the input's other values are not far rarer.
 
