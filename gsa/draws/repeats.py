@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from gsa.arrays import Floats, Integers
+from gsa.arrays import Floats, Integers, Mask
 from gsa.draws.row_keys import cell_keys
 from gsa.draws.row_order import FOLDS
 
 FEW_VALUES = 20  # among so few values, rows coincide by chance
 _BEYOND_CHANCE, _LEAST_EXCESS = 3.5, 0.1  # the ratio of agreement to chance in some input, and Cohen's kappa in all
+_POINT_MASS = 4  # a value that so many times more distinct rows hold than either of its neighbours
 
 
 def originals(x: Floats) -> Integers:
     """For each row, the first row that is the same draw.
 
     Equal rows are one draw if some input is continuous, or if the levels are rounded or whole numbers and the rows
-    coincide far more often than chance would have them.
+    coincide far more often than chance would have them. Rows that hold only point masses, such as the zeros of
+    censored inputs, are separate draws.
     """
     if any(np.diff(np.sort(column)).all() for column in x.T[:8]):
         return np.arange(len(x))
@@ -23,7 +25,20 @@ def originals(x: Floats) -> Integers:
     if not FEW_VALUES < len(first) < len(x):
         return np.arange(len(x))
     continuous = any(len(np.unique(column[first])) > len(first) / 2 for column in x.T)
-    return first[inverse] if continuous or _coincide_beyond_chance(x) else np.arange(len(x))
+    if not (continuous or _coincide_beyond_chance(x)):
+        return np.arange(len(x))
+    return np.where(_only_point_masses(x[first])[inverse], np.arange(len(x)), first[inverse])
+
+
+def _only_point_masses(distinct: Floats) -> Mask:
+    """By row: whether it has a point mass, and one in each input that has more than a few values."""
+    is_mass, has_few = np.empty(distinct.shape, bool), np.empty(distinct.shape[1], bool)
+    for i, column in enumerate(distinct.T):
+        _, level, counts = np.unique(column, return_inverse=True, return_counts=True)
+        padded = np.pad(counts, 1)
+        is_mass[:, i] = (counts >= _POINT_MASS * np.maximum(padded[:-2], padded[2:]))[level] & (len(counts) > 2)
+        has_few[i] = len(counts) <= FEW_VALUES
+    return np.asarray(is_mass.any(axis=1) & (is_mass | has_few).all(axis=1))
 
 
 def _coincide_beyond_chance(x: Floats) -> bool:

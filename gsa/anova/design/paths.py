@@ -40,6 +40,7 @@ def trajectories(codes: Integers) -> Integers | None:
 
     Rows that differ in one input lie on a line. A trajectory is a tree of such lines, with one line an input, and
     most rows must lie in one. On a small grid the trajectories touch, and only the order of the rows tells them apart.
+    One star among lone rows is no design: a random sample of inputs that are mostly zero looks so.
     """
     d, n = codes.shape
     if n % (d + 1) == 0:
@@ -58,6 +59,8 @@ def trajectories(codes: Integers) -> Integers | None:
             return None
     start, end = np.concatenate(starts), np.concatenate(ends)
     count, labels = connected_components(coo_array((np.ones(len(end)), (start, end)), (len(keys),) * 2), directed=False)
+    if count > 1 and np.count_nonzero(np.bincount(labels) > 1) == 1:
+        return None
     is_tree = np.bincount(labels[end], minlength=count) == np.bincount(labels) - 1
     is_whole = np.all([np.bincount(labels[each], minlength=count) == 1 for each in lines], axis=0)
     return labels[inverse] if (is_tree & is_whole)[labels].mean() >= 0.5 else None
