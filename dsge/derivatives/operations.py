@@ -63,10 +63,12 @@ class Op(IntEnum):
 
 def mark(x: Any) -> Any:
     """Of a float or an array: 1 for `COMPLEX`, 2 for `UNDETERMINED`, 0 for a plain NaN, and less for any number."""
+    return (np.asarray(x, float).view(np.int64) & _WITHOUT_SIGN) - _PLAIN_NAN
+
+
+@kernel
+def _mark(x: float) -> Any:
     return (np.float64(x).view(np.int64) & _WITHOUT_SIGN) - _PLAIN_NAN
-
-
-_mark = kernel(mark)
 
 
 def is_marked(x: float) -> bool:
