@@ -4,7 +4,8 @@
 
 The rows are named in `ROWS`; by default all are run. MODEL.mod is Smets_Wouters_2007_45.mod of DSGE_mod, and DATA its
 observations. Without them the bundled Smets-Wouters is used, and the two rows that need data are left out.
-A time is the least of the repeats, which the two trees take in turn. QZ is the time of one LAPACK QZ of that model.
+A time is the least of the repeats, which the two trees take in turn. QZ is the time of one LAPACK QZ of that model,
+the lesser of those measured before and after the row. Both trees' dependencies must be installed.
 """
 
 import argparse
@@ -186,15 +187,17 @@ def compare(trees, names, files, folder):
         command(HERE, folder, f"example {example}")
     x = pd.DataFrame(np.random.default_rng(0).random((1000, 3)), columns=list("abc"))
     x.assign(y=x.a * x.b + x.c**2).to_csv(Path(folder, "small.csv"), index=False)
-    qz = qz_seconds(files[0])
-    print(f"{1 / qz:,.0f} QZ make a second.\n\n| Work | {trees[0].name} | This tree | Ratio |\n|---|---|---|---|")
+    print(f"| Work | {trees[0].name} | This tree | Ratio |\n|---|---|---|---|")
+    units = [qz_seconds(files[0])]
     for name in names:
         row = ROWS[name]
         is_warmed = isinstance(row.work, str) and name != "first"  # a first turn compiles the kernels
         turns = [[timed(name, tree, folder, files) for tree in trees] for _ in range(row.repeats + is_warmed)]
-        other, this = np.min(turns, axis=0)
+        units.append(qz_seconds(files[0]))
+        (other, this), qz = np.min(turns, axis=0), min(units[-2:])
         cells = [with_units(each, qz) if row.in_seconds else f"{each:.2g}" for each in (other, this)]
         print(f"| {row.title} | {' | '.join(cells)} | {this / other:.2f} |", flush=True)
+    print(f"\n{1 / max(units):,.0f} to {1 / min(units):,.0f} QZ made a second.")
 
 
 def with_units(duration, qz):
