@@ -31,14 +31,14 @@ def originals(x: Floats) -> Integers:
 
 
 def _only_point_masses(distinct: Floats) -> Mask:
-    """By row: whether it has a point mass, and one in each input that has more than a few values."""
-    is_mass, has_few = np.empty(distinct.shape, bool), np.empty(distinct.shape[1], bool)
-    for i, column in enumerate(distinct.T):
+    """By row: whether it lies on a point mass of each input whose other values mostly occur once."""
+    masses = []
+    for column in distinct.T:
         _, level, counts = np.unique(column, return_inverse=True, return_counts=True)
-        padded = np.pad(counts, 1)
-        is_mass[:, i] = (counts >= _POINT_MASS * np.maximum(padded[:-2], padded[2:]))[level] & (len(counts) > 2)
-        has_few[i] = len(counts) <= FEW_VALUES
-    return np.asarray(is_mass.any(axis=1) & (is_mass | has_few).all(axis=1))
+        if np.median(counts) == 1:
+            padded = np.pad(counts, 1)
+            masses.append((counts >= _POINT_MASS * np.maximum(padded[:-2], padded[2:]))[level])
+    return np.asarray(np.all(masses, axis=0)) if masses else np.zeros(len(distinct), bool)
 
 
 def _coincide_beyond_chance(x: Floats) -> bool:
