@@ -36,6 +36,8 @@ def rough_inputs(regression: LeastSquares, noise: float, stalled: bool) -> list[
     _roughness.find_high_degrees(
         regression.terms, regression.coefficients, regression.inverse, inputs, basis.degrees, noise, least, found
     )
+    if len(found) <= tuning.FEW_INPUTS:
+        _find_last_degrees(regression, noise, found)
     if stalled:
         _roughness.find_residual_patterns(regression.rounded, basis.dictionary.orders, _bin_count(regression.n), found)
     listed = []
@@ -44,6 +46,18 @@ def rough_inputs(regression: LeastSquares, noise: float, stalled: bool) -> list[
             others = [f for f in regression.terms[found[i]].tolist() if f < 0 or inputs[f] != i]
             listed.append(RoughInput(i, tuple(others[: basis.order - 1])))
     return listed
+
+
+def _find_last_degrees(regression: LeastSquares, noise: float, found: Integers) -> None:
+    """Add to `found` the inputs whose outlying rows allow no high degree, and that need one of their last two."""
+    basis, first = regression.basis, regression.terms[:, 0]
+    is_main = (first >= 0) & (first < basis.shared) & (regression.terms[:, 1] < 0)
+    for term in np.flatnonzero(is_main & (regression.extra_squares > tuning.CLEAR * noise)):
+        i, degree = basis.features.inputs[first[term]], basis.degrees[first[term]]
+        last = basis.dictionary.points.axes.degree[i]
+        is_plain = found[i] < 0 and i not in basis.features.inputs[basis.shared :]
+        if is_plain and last <= tuning.HIGH_DEGREE and degree >= max(last - 1, 3):
+            found[i] = term
 
 
 def add_adaptive_features(regression: LeastSquares, rough: RoughInput, noise: float) -> bool:

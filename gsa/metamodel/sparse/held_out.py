@@ -24,6 +24,7 @@ _FEWER_FOLDS, _FEWER_FOLDS_ROWS = 5, 200  # with so many rows, a fit to four fif
 _MANY_ROWS = 1000  # from here on, one part has over 120 rows, which is enough to measure an error
 _MOST_HELD_OUT = 4096  # more would measure it no better, and be missed by the fit
 _NOISY = 0.6  # an unexplained share at which an envelope follows the size of the noise, and passes that off as effects
+_CLEARLY = 0.9  # an error below this share of another is clearly lower
 _CERTAIN = 1e-6  # an unexplained share that chance does not reach, so that it needs no cross-validation
 _MOST_LEVERAGE = 0.99  # beyond it a row has terms of its own, and fitting it exactly shows nothing
 
@@ -61,18 +62,26 @@ class Splits:
 def validated_fit(
     splits: Splits, y: Floats, order: int, scales: Sequence[Log | None]
 ) -> tuple[TransformedFit, FitOnSample]:
-    """The best fit on any of the `scales`, where None is the raw one. One worse than the mean keeps only sure terms.
+    """The best fit on any of the `scales`, whose first is None, the raw one.
 
-    With few rows, logs must also beat the raw scale in cross-validation.
-    Heavy tails are exempt: there a few rows decide the error, however good the fit is elsewhere.
+    Logs are chosen on a forecast of their error. With few rows, or where the finished fit does not bear that out, they
+    must also beat the raw scale in cross-validation. Under heavy tails a few rows decide the squared error, however
+    good a fit is elsewhere, so either that or the absolute error must be clearly lower. A fit that is worse than the
+    mean keeps only sure terms.
     """
     rows, dictionary, sampling = splits.training
-    best = select_transform([TransformedFit(dictionary, sampling, y[rows], order, log) for log in scales])
+    fits = [TransformedFit(dictionary, sampling, y[rows], order, log) for log in scales]
+    best = select_transform(fits)
+    raw_so_far = np.inf if best.log is None else fits[0].error() * len(best.y) / y.var()
+    del fits  # their columns are most of the memory
     fit = _tested(best.fit(), splits, y, order, best.log, sure=False)
     unexplained, is_heavy = mean_square(fit.errors) / y.var(), few_rows_decide_error(y)
-    if best.log is not None and not is_heavy and unexplained > (_CERTAIN if splits.folds else _NOISY):
+    if best.log is not None and unexplained > (_CERTAIN if splits.folds else min(_CLEARLY * raw_so_far, _NOISY)):
         raw = validated_fit(splits, y, order, [None])
-        return raw if unexplained > _NOISY or mean_square(raw[1].errors) < mean_square(fit.errors) else (best, fit)
+        sizes, raw_sizes = np.abs(fit.errors), np.abs(raw[1].errors) + 1e-100
+        absolute, squared = sizes.mean() / raw_sizes.mean(), mean_square(sizes) / mean_square(raw_sizes)
+        is_better = min(absolute, squared) < _CLEARLY if is_heavy else squared <= 1 and unexplained <= _NOISY
+        return (best, fit) if is_better else raw
     if unexplained > 1 and not is_heavy:
         best = _selected(splits.training, y, order, None, sure=True)
         fit = _tested(best.fit(), splits, y, order, None, sure=True)

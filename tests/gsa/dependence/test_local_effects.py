@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 import gsa
 
 
-def normals(rho, rows=1000):
-    x = np.random.default_rng(0).multivariate_normal([0, 0, 0], [[1, rho, 0], [rho, 1, 0], [0, 0, 1]], rows)
+def normals(rho, rows=1000, seed=0):
+    x = np.random.default_rng(seed).multivariate_normal([0, 0, 0], [[1, rho, 0], [rho, 1, 0], [0, 0, 1]], rows)
     return pd.DataFrame(x, columns=["a", "b", "c"])
 
 
@@ -18,9 +18,10 @@ def central(curves, input):
     return (curve[name].to_numpy()[np.abs(curve["x"]) < 2] for name in ("x", "effect", "sd"))
 
 
-@pytest.mark.parametrize("rho", [0.8, 0.98])
-def test_an_additive_output_gets_its_own_terms(rho):
-    x = normals(rho)
+@pytest.mark.parametrize(("rho", "seed"), [(0.8, 0), (0.8, 8), (0.8, 16), (0.98, 0)])
+def test_an_additive_output_gets_its_own_terms(rho, seed):
+    """At a correlation of 0.8, these samples have a row so far out that it allows the wave only a low degree."""
+    x = normals(rho, seed=seed)
     table = x.assign(y=np.sin(1.5 * x.a) + x.b**2 / 2 + x.c + np.random.default_rng(1).normal(0, 0.1, len(x)))
     result = gsa.analyze_table(table, "y")
     for input, term in ("a", lambda a: np.sin(1.5 * a)), ("b", lambda b: b**2 / 2):
