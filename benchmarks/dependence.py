@@ -1,12 +1,14 @@
 """Errors, coverage and time of the indices for dependent inputs, from the table to the result.
 
 python benchmarks/dependence.py accuracy [--replications 20]
+python benchmarks/dependence.py bands [--replications 20]
 python benchmarks/dependence.py filters [--replications 20]
 python benchmarks/dependence.py speed
 """
 
 import argparse
 import time
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -98,6 +100,36 @@ def filters(replications: int) -> None:
         print(f"| {name} | {' | '.join(f'{rate:.2%}' for rate in rates)} |", flush=True)
 
 
+# A function of two normals with the correlation r, and the accumulated local effect of the first.
+CURVES = {
+    "a + b": (lambda a, b: a + b, lambda a, r: a),
+    "sin(2a) + b": (lambda a, b: np.sin(2 * a) + b, lambda a, r: np.sin(2 * a)),
+    "abs(a) + b": (lambda a, b: np.abs(a) + b, lambda a, r: np.abs(a)),
+    "(a > 0.3) + b": (lambda a, b: (a > 0.3) + b, lambda a, r: 1.0 * (a > 0.3)),
+    "a b": (lambda a, b: a * b, lambda a, r: r * a**2 / 2),
+    "exp((a + b) / 2)": (
+        lambda a, b: np.exp((a + b) / 2),
+        lambda a, r: np.exp((1 + r) * a / 2 + (1 - r**2) / 8) / (1 + r),
+    ),
+}
+
+
+def bands(replications: int) -> None:
+    """The share of a curve's points, over the central 90% of its input, at which the 95% band holds the truth."""
+    settings = [(r, noise) for r in (0.6, 0.95) for noise in (0.01, 0.1, 0.5)]
+    print("| Function |", " | ".join(f"{r}, {noise}" for r, noise in settings), "|\n" + "|---" * 7 + "|")
+    for name, (function, effect) in CURVES.items():
+        covered = {setting: [] for setting in settings}
+        for (r, noise), seed in product(settings, range(replications)):
+            a, other, c, error = np.random.default_rng([1, seed]).normal(size=(4, ROWS))
+            b = r * a + np.sqrt(1 - r**2) * other
+            fit = gsa.fit_anova(np.c_[a, b, c], function(a, b) + c / 2 + noise * error)
+            curve = fit.main_effects().isel(output=0, input=0)
+            grid, found, sd = (curve[each].to_numpy()[np.abs(curve["x"]) < 1.645] for each in ("x", "effect", "sd"))
+            covered[r, noise].extend(np.abs(found - effect(grid, r) + effect(a, r).mean()) < 1.96 * sd)
+        print(f"| {name} |", " | ".join(f"{np.mean(each):.0%}" for each in covered.values()), "|", flush=True)
+
+
 def speed() -> None:
     """Entries of Smets-Wouters, at correlated draws from the middle of its priors."""
     model = dsge.load(dsge.examples.path("smets_wouters"))
@@ -117,11 +149,13 @@ def speed() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["accuracy", "filters", "speed"])
+    parser.add_argument("part", choices=["accuracy", "bands", "filters", "speed"])
     parser.add_argument("--replications", type=int, default=20)
     arguments = parser.parse_args()
     if arguments.part == "accuracy":
         accuracy(arguments.replications)
+    elif arguments.part == "bands":
+        bands(arguments.replications)
     elif arguments.part == "filters":
         filters(arguments.replications)
     else:

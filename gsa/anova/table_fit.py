@@ -111,9 +111,9 @@ class TableFit:
             x.T, y.T, model.predict, unexplained, rows=rows, groups=groups, confidence=self.settings.confidence,
             rng=self.seed, executor=self.executor, progress=self.progress,
         )  # fmt: skip
-        used = np.unique(np.concatenate([each.parts.model.features.inputs for each in surrogates]))
+        features = [each.parts.model.features for each in surrogates]
         noise = unexplained * y.var(axis=1) / len(np.unique(rows.draw))
-        effects = local_effects(axes, x.T, y.T, model.predict, used, noise, self.settings.order == 1)
+        effects = local_effects(axes, x.T, y.T, model.predict, features, noise, self.settings.order == 1)
         found = []
         for k, (each, curves, band, structural, correlated) in enumerate(zip(analyses, *effects, strict=True)):
             tables: dict[str, Any] = {name: table[:, k] for name, table in joint.items()}

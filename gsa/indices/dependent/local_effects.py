@@ -8,6 +8,7 @@ step from one knot to the next is made only from the rows that lie there, and th
 That is the input's own term if the function is additive, and E[f | x_i] - E f if the inputs are independent.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +19,11 @@ from gsa.draws.row_keys import scrambled
 from gsa.indices.dependent.mixture import RIDGE
 from gsa.indices.dependent.simulation import Predict
 from gsa.metamodel.data.axes import Axes
+from gsa.metamodel.functions.features import Features, Kind
 from gsa.metamodel.functions.points import Points
 
 _ROWS, _ROWS_A_STEP = 2**9, (16, 128)  # a step is made from the first over the number of inputs, within these limits
-_DEGREE = 3  # the fit's error in a curve is taken as that of a cubic
+_LEAST_DEGREE, _SPLINE_DEGREE = 3, 8  # of the polynomial whose error stands for that of a fitted curve
 
 
 class LocalEffects(NamedTuple):
@@ -34,18 +36,20 @@ class LocalEffects(NamedTuple):
 
 
 def local_effects(
-    axes: Axes, x: Floats, y: Floats, predict: Predict, used: Integers, noise: Floats, is_additive: bool
+    axes: Axes, x: Floats, y: Floats, predict: Predict, features: Sequence[Features], noise: Floats, is_additive: bool
 ) -> LocalEffects:
-    """From `x` (rows, inputs) and `y` (rows, outputs), for the inputs that the fit has `used`.
+    """From `x` (rows, inputs) and `y` (rows, outputs), with the `features` of each output's fit.
 
     `noise` is, by output, the variance of the fit's errors over the number of independent rows. A standard error holds
-    that of a regression on the input, times its variance inflation factor, and that of the mean steps.
+    that of a regression on the input, times its variance inflation factor, that of the mean steps, and that of
+    joining the knots by straight lines.
     """
     order = scrambled(x)
     x, y, (n, d) = x[order], y[order] - y.mean(axis=0), x.shape
     points, knots, count = Points.at(axes, x.T), axes.values(axes.knots), int(np.clip(_ROWS // d, *_ROWS_A_STEP))
     curves, variances = np.zeros((2, *knots.shape, y.shape[1]))
     structural, covariances = np.zeros((2, d, y.shape[1]))
+    used = np.unique(np.concatenate([each.inputs for each in features]))
     for i in used[axes.degree[used] > 0]:
         own = knots[i, : axes.knot_counts[i]]
         steps = _steps(x, i, own, predict, count)
@@ -56,11 +60,14 @@ def local_effects(
         curves[i] -= masses @ curves[i]
         passed = np.tri(knots.shape[1], len(steps), -1)  # by knot: the steps that lead to it
         variances[i] = (passed - masses @ passed) ** 2 @ steps.var(axis=1) / min(count, n / len(steps))
+        if axes.distinct[i] > len(own):
+            errors = _without_a_knot(own, curves[i]) / 2  # so that a 95% band holds them
+            variances[i] += errors**2 + (masses @ errors) ** 2  # at the knot, and in the curve's mean
         at_rows = hats @ curves[i]
         if is_additive and (beyond := (x[:, i] < own[0]) | (x[:, i] > own[-1])).any():
             at_rows[beyond] = _from_the_ends(x[beyond], i, own, curves[i], predict)
         structural[i], covariances[i] = at_rows.var(axis=0), np.vecdot(at_rows.T, y.T) / n
-    variances += _leverages(points)[..., None] * noise
+    variances += _leverages(points, np.array([_degrees(each, d) for each in features])) * noise
     shares = (each.T / y.var(axis=0)[:, None] for each in (structural, covariances - structural))
     return LocalEffects(np.moveaxis(curves, 2, 0).copy(), np.moveaxis(np.sqrt(variances), 2, 0).copy(), *shares)
 
@@ -77,6 +84,15 @@ def _steps(x: Floats, i: int, knots: Floats, predict: Predict, count: int) -> Fl
     return after - before
 
 
+def _without_a_knot(knots: Floats, curves: Floats) -> Floats:
+    """How far `curves` (knots, outputs) are from the line through a knot's neighbours. Ends take the next one's."""
+    gaps, rises, out = np.diff(knots)[:, None], np.diff(curves[: len(knots)], axis=0), np.zeros_like(curves)
+    inner = (rises[1:] * gaps[:-1] - rises[:-1] * gaps[1:]) / (gaps[1:] + gaps[:-1])
+    if len(inner):
+        out[: len(knots)] = np.pad(np.abs(inner), [(1, 1), (0, 0)], "edge")
+    return out
+
+
 def _from_the_ends(x: Floats, i: int, knots: Floats, curve: Floats, predict: Predict) -> Floats:
     """The `curve` of an additive fit at rows beyond the knots, where a line would magnify its errors in a long tail."""
     ends, moved = np.where(x[:, i] < knots[0], 0, len(knots) - 1), x.copy()
@@ -84,11 +100,21 @@ def _from_the_ends(x: Floats, i: int, knots: Floats, curve: Floats, predict: Pre
     return curve[ends] + predict(x) - predict(moved)
 
 
-def _leverages(points: Points) -> Floats:
-    """(inputs, knots): the variance of a cubic in each input, fitted beside lines in the others, per unit of noise."""
+def _degrees(features: Features, d: int) -> Integers:
+    """For each input, the degree of a polynomial that is as flexible as its features."""
+    degrees = np.maximum(np.bincount(features.inputs, minlength=d), _LEAST_DEGREE)
+    kinds = [features.kinds == Kind.POLYNOMIAL, features.kinds == Kind.SPLINE]
+    np.maximum.at(degrees, features.inputs, np.select(kinds, [features.parameters, _SPLINE_DEGREE]).astype(int))
+    return degrees
+
+
+def _leverages(points: Points, degrees: Integers) -> Floats:
+    """(inputs, knots, outputs): the variance of a polynomial fitted beside lines in the others, per unit of noise."""
     axes, varying = points.axes, points.axes.degree > 0
-    lines, degrees = axes.polynomials(points.s, varying.astype(int)), np.minimum(axes.degree, _DEGREE)
+    lines = axes.polynomials(points.s, varying.astype(int))
     inflation = np.diag(np.linalg.inv(lines @ lines.T / len(points) + RIDGE * np.eye(len(lines))))
-    squares, out = axes.polynomials(np.nan_to_num(axes.knots, posinf=0), degrees) ** 2, np.zeros(axes.knots.shape)
-    out[varying] = inflation[:, None] * np.add.reduceat(squares, (degrees.cumsum() - degrees)[varying])
+    squares = np.split(axes.polynomials(np.nan_to_num(axes.knots, posinf=0), axes.degree) ** 2, axes.degree.cumsum())
+    out = np.zeros((*axes.knots.shape, len(degrees)))
+    for i, factor in zip(np.flatnonzero(varying), inflation, strict=True):
+        out[i] = factor * squares[i].cumsum(axis=0)[np.minimum(degrees[:, i], axes.degree[i]) - 1].T
     return out

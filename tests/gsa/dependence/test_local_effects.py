@@ -41,6 +41,19 @@ def test_the_curve_of_a_product_lies_in_its_band(rho):
     assert np.all(np.abs(effect - rho * (grid**2 - np.mean(x.a**2)) / 2) < 3 * sd) and sd.max() < 0.15
 
 
+@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize("term", [lambda a: np.sin(2 * a), np.abs, lambda a: 1.0 * (a > 0.3)])
+def test_bands_cover_a_wave_a_kink_and_a_jump(term, noise):
+    covered = []
+    for seed in range(4):
+        x = normals(0.6, seed=seed)
+        y = term(x.a) + x.b + x.c / 2 + np.random.default_rng([1, seed]).normal(0, noise, len(x))
+        grid, effect, sd = central(gsa.fit_anova(x, y).main_effects(), "a")
+        covered.extend(np.abs(effect - term(grid) + term(x.a).mean()) < 1.96 * sd)
+        assert np.median(sd) < 0.04 * y.std()
+    assert np.mean(covered) > 0.9
+
+
 def test_a_saturating_ridge_is_not_extrapolated():
     """The slope of tanh(2 (a + b)) along a, where b = a, is half that along the ridge."""
     x = normals(0.99)
