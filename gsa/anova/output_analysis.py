@@ -6,7 +6,7 @@ import numpy as np
 
 from gsa.anova.surrogates import Surrogate
 from gsa.arrays import Floats, mean_square
-from gsa.indices.from_fit.decomposition import Decomposition
+from gsa.indices.from_fit.decomposition import Decomposition, Variances
 from gsa.indices.from_fit.estimates import Indices, additive_indices, independent_indices
 from gsa.indices.from_fit.integration import decompose
 from gsa.metamodel.additive import models as additive
@@ -111,10 +111,17 @@ def analysis_of(fit: FitOnSample, y: Floats, sample: TrainingSet, settings: Sett
     parts, variances = decompose(fit.model, sample, np.inf if sample.dependent else limits.variance, settings.groups)
     if sample.dependent:  # the rest is left to `gsa.indices.dependent`
         blank = Indices.undefined(len(parts), len(settings.groups))
-        indices = replace(blank, unexplained=mean_square(fit.errors) / y.var())
+        indices, band = replace(blank, unexplained=mean_square(fit.errors) / y.var()), fit.band
     else:
         indices = independent_indices(fit, parts, variances, sample, settings)
-    return OutputAnalysis(Surrogate(parts, fit.band, bounds=limits.bounds), indices)
+        band = np.hypot(fit.band, _averaging_errors(variances, sample, len(y))[:, None], dtype=fit.band.dtype)
+    return OutputAnalysis(Surrogate(parts, band, bounds=limits.bounds), indices)
+
+
+def _averaging_errors(variances: Variances, sample: TrainingSet, rows: int) -> Floats:
+    """By input: the standard error of a main effect that averages its interactions over the sample's own values."""
+    sampled = sample.quadrature.estimated & sample.quadrature.continuous
+    return np.sqrt((variances.total - variances.first).clip(0) * (sampled.sum() > sampled) / rows)
 
 
 def _with_logs(

@@ -31,6 +31,18 @@ def test_likelihood_is_that_of_the_integrated_random_walk():
     assert_allclose(found.log_determinant[0], np.linalg.slogdet(covariance)[1], rtol=1e-6)
 
 
+def test_bands_allow_for_averaging_an_interaction_over_the_sample():
+    """E[a b + c | a] is zero, but the sample's mean of b is not. Stated distributions leave no such error."""
+    covered = []
+    for seed in range(24):
+        x = np.random.default_rng(seed).uniform(-1, 1, (1000, 3))
+        effects = fit_anova(x, x[:, 0] * x[:, 1] + x[:, 2]).main_effects().isel(input=[0, 1])
+        covered.append((abs(effects["effect"]) < 1.96 * effects["sd"]).mean())
+    assert 0.88 < np.mean(covered) < 0.995
+    stated = fit_anova(x, x[:, 0] * x[:, 1] + x[:, 2], distributions=uniform(-1, 2)).main_effects()
+    assert stated["sd"].max() < 1e-4
+
+
 @pytest.mark.parametrize("smoothing", ["gml", "gcv"])
 def test_main_effects_lie_in_their_bands(smoothing):
     rng = np.random.default_rng(2)
