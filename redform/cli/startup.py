@@ -7,10 +7,20 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module, util
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
 
 _INTERRUPTED = 130
 is_own_process = False
 """Whether the process runs the command and no one else's code."""
+
+
+class _WithoutDask(PathFinder):
+    """Finds modules as if Dask were not installed. Many versions of xarray import it, in a tenth of a small run."""
+
+    @classmethod
+    def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return None if fullname in ("dask", "distributed") else super().find_spec(fullname, path, target)
 
 
 @contextmanager
@@ -23,8 +33,7 @@ def own_process() -> Iterator[None]:
     status: list[int] = []
     words = ("--scheduler", "--functions")
     if is_own_process := "xarray" not in sys.modules and not any(word.startswith(words) for word in sys.argv):
-        # xarray imports Dask wherever that is installed, which takes a tenth of a small run.
-        sys.modules.update(dict.fromkeys({"dask", "distributed"} - sys.modules.keys()))  # type: ignore[arg-type]
+        sys.meta_path[:] = [_WithoutDask if finder is PathFinder else finder for finder in sys.meta_path]
         atexit.register(_leave, status)  # it runs after the handlers of all that is imported from now on
     try:
         yield

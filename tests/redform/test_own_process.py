@@ -41,6 +41,15 @@ def test_its_exit_status_is_kept(tmp_path):
     assert done.returncode and "absent.mod" in done.stderr
 
 
+def test_dask_looks_absent_by_each_way_that_libraries_ask():
+    done = in_own_process(
+        "import sys, importlib.util, xarray; xarray.DataArray([1.0], coords={'a': ['b']})",
+        "print('dask' in sys.modules, importlib.util.find_spec('dask'))",
+        "import dask",
+    )
+    assert done.stdout.split() == ["False", "None"] and "No module named 'dask'" in done.stderr
+
+
 def test_all_of_scipy_stats_works_after_sobol_points_were_imported_alone():
     done = in_own_process(
         "startup.import_sobol_alone()",
