@@ -50,9 +50,7 @@ def numpy_file(folder):
 
 
 def arviz_file(folder):
-    xr.Dataset({"beta": (("chain", "draw", "k"), DRAWS)}).to_netcdf(
-        folder / "d.nc", group="posterior", engine="h5netcdf"
-    )
+    xr.Dataset({"beta": (("chain", "draw", "k"), DRAWS)}).to_netcdf(folder / "d.nc", group="posterior")
     return [folder / "d.nc"]
 
 

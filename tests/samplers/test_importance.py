@@ -8,14 +8,20 @@ from redform_core.errors import InputError
 from samplers.importance import resampled
 
 
-@pytest.mark.parametrize(("count", "efficiency"), [(200, 1), (5000, 1), (5000, 0.2)])
+@pytest.mark.parametrize(("count", "efficiency"), [(200, 1), (4900, 1), (4900, 0.25)])
 @pytest.mark.parametrize("width", [0.6, 1.2, 3])
 def test_the_weights_and_k_are_those_of_arviz(count, efficiency, width):
+    """These tails have a whole number of draws, since the versions of ArviZ round that number differently."""
     import arviz
 
     x = np.random.default_rng(count).normal(size=count)
     log_ratios = x**2 / 2 - (x - 0.3) ** 2 / (2 * width**2) + 700
-    expected, k = arviz.psislw(log_ratios.copy(), efficiency)
+    if hasattr(arviz, "psislw"):
+        expected, k = arviz.psislw(log_ratios.copy(), efficiency)
+    else:  # ArviZ 1 takes log likelihoods, whose negatives are the ratios
+        from arviz_stats.base import array_stats
+
+        expected, k = array_stats.psislw(-log_ratios, efficiency)
     found = samplers.pareto_smoothed(log_ratios, efficiency)
     assert found.pareto_k == pytest.approx(float(k), abs=1e-8)
     np.testing.assert_allclose(found.weights, np.exp(expected), rtol=1e-8)
