@@ -24,6 +24,7 @@ from gsa.metamodel.ssanova.cross_validation import logged_fit, validated_fit
 from gsa.metamodel.ssanova.fitter import SplineFitter
 from gsa.metamodel.training_set import Settings, TrainingSet
 
+_SHOWN = 1 / 3  # interactions are extrapolation if a fit without them leaves less than this share of their variance
 _FLAT = 1e-4  # an output that varies by less than this share of its size is proportional to its log
 
 
@@ -64,9 +65,19 @@ def _sparse_expansion(sample: TrainingSet, splits: Splits, settings: Settings, y
     best, fit = sparse.validated_fit(splits, y, settings.order, scales)
     log, logged = best.log, None if forced else best.logged()
     del best  # its columns are most of the memory
+    if splits.hides_interactions and settings.order > 1:
+        plain = sparse.validated_fit(splits, y, 1, [None])[1]
+        if mean_square(plain.errors) < max(mean_square(fit.errors), _SHOWN * _interactions(fit.model, sample)):
+            fit, log, logged = plain, None, None
     if forced:
         log, logged = usual, logged_model(dictionary, sampling, usual(y[rows]), settings.order) if usual else None
     return _with_logs(analysis_of(fit, y, sample, settings), log, logged, y, sample)
+
+
+def _interactions(model: FittedFunction, sample: TrainingSet) -> float:
+    """The variance that a model has beyond its main effects."""
+    variances = decompose(model, sample, np.inf)[1]
+    return float(variances.closed[0] - variances.first.sum())
 
 
 def _spline_anova(sample: TrainingSet, basis: SplineBasis, settings: Settings, y: Floats) -> OutputAnalysis:
@@ -120,7 +131,9 @@ def analysis_of(fit: FitOnSample, y: Floats, sample: TrainingSet, settings: Sett
 
 def _averaging_errors(variances: Variances, sample: TrainingSet, rows: int) -> Floats:
     """By input: the standard error of a main effect that averages its interactions over the sample's own values."""
-    sampled = sample.quadrature.estimated & sample.quadrature.continuous
+    weights, most = sample.quadrature.weights, sample.quadrature.weights.max(axis=1)
+    is_balanced = np.isclose(most * np.count_nonzero(weights, axis=1), 1) & (most * rows > 1.5)  # as in a factorial
+    sampled = sample.quadrature.estimated & ~is_balanced
     return np.sqrt((variances.total - variances.first).clip(0) * (sampled.sum() > sampled) / rows)
 
 

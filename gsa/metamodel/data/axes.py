@@ -43,7 +43,7 @@ class Axes(Records):
         ordered = np.sort(x, axis=1)
         distinct = 1 + np.count_nonzero(np.diff(ordered, axis=1), axis=1)
         maps = [
-            (0.0, 1.0, 0) if count else _coordinate_map(row, ends)
+            (0.0, 1.0, 0) if count else _coordinate_map(_thinned(row)[0], ends)
             for row, count, ends in zip(ordered, levels, supports, strict=True)
         ]
         centre, width, uses_asinh = map(np.array, zip(*maps, strict=True))
@@ -93,6 +93,21 @@ def _coordinates(x: Floats, centre: Floats, width: Floats, uses_asinh: Integers)
     return s
 
 
+def _thinned(ordered: Floats) -> tuple[Floats, Floats]:
+    """The sample with each point mass once, and the point masses, such as the zeros of a censored input.
+
+    A point mass holds over a tenth of the rows, where most other values occur once. Counted in full, it would decide
+    the coordinate and take most of the knots, and leave a fit too stiff for the other rows.
+    """
+    tenth = max(len(ordered) // 10, 2)
+    is_mass = ordered[tenth:] == ordered[:-tenth]
+    if is_mass.any():
+        values, counts = np.unique(ordered, return_counts=True)
+        if len(values) > DEGREE and np.median(counts) == 1:
+            return np.repeat(values, np.where(counts > tenth, 1, counts)), values[counts > tenth]
+    return ordered, ordered[:0]
+
+
 def _coordinate_map(ordered: Floats, support: Floats) -> tuple[float, float, int]:
     """The centre and width that take the support to [-1, 1], as far as the sample fills it, and 0 for no asinh.
 
@@ -109,7 +124,10 @@ def _coordinate_map(ordered: Floats, support: Floats) -> tuple[float, float, int
         ordered = ordered[np.linspace(0, len(ordered) - 1, _SUMMARY).astype(int)]
     t = (ordered - middle) / half
     first, median, third = t[len(t) // 4], t[len(t) // 2], t[3 * len(t) // 4]
-    if third == first or _non_normality(t) < 1.5 + 30 / len(t) or len(np.unique(t)) <= DEGREE:
+    if third == first or _non_normality(t) < 1.5 + 30 / len(t):
+        return middle, half, 0
+    has_lone_end = len(t) > 4 * DEGREE and (t[0] < t[1] or t[-2] < t[-1])  # which would cap the polynomials' degree
+    if len(np.unique(t)) <= DEGREE and not has_lone_end:
         return middle, half, 0
     trials = [
         (centre, (third - first) * width)
@@ -165,7 +183,13 @@ def _knots(ordered: Floats) -> Floats:
 
 
 def run_starts(ordered: Floats, count: int) -> Integers:
-    """The start of each of at most `count` runs. Runs shorten towards the ends; ties stay whole."""
-    even = np.arange(count) / count
+    """The start of each of at most `count` runs. Runs shorten towards the ends; ties stay whole.
+
+    A point mass is a run of its own.
+    """
+    thinned, masses = _thinned(ordered)
+    own = np.r_[np.searchsorted(ordered, masses), np.searchsorted(ordered, masses[masses < ordered[-1]], "right")]
+    own = own[: count - 1]
+    even = np.arange(count - len(own)) / (count - len(own))
     ranks = 0.2 * even + 0.8 * np.sin(np.pi * even / 2) ** 2
-    return np.unique(np.searchsorted(ordered, ordered[(ranks * len(ordered)).astype(int)]))
+    return np.union1d(own, np.searchsorted(ordered, thinned[(ranks * len(thinned)).astype(int)]))

@@ -73,6 +73,7 @@ class Quadrature:
     weights: Floats
     continuous: Mask
     estimated: Mask  # the distribution is the sample's own, so it has sampling error
+    numeric: Mask  # the input is no category
 
     @classmethod
     def of(cls, x: Floats, axes: Axes, marginals: Sequence[Marginal | None]) -> "Quadrature":
@@ -82,7 +83,7 @@ class Quadrature:
         nodes, weights, continuous = map(np.array, zip(*rules, strict=True))
         limits = axes.values(axes.reach + _MARGIN * np.diff(axes.reach) * [-1, 1])
         nodes = np.clip(nodes, limits[:, :1], limits[:, 1:])
-        return cls(nodes, weights, continuous, np.array([marginal is None for marginal in marginals]))
+        return cls(nodes, weights, continuous, np.array([marginal is None for marginal in marginals]), axes.levels == 0)
 
     def weights_for(self, features: Features, s: Floats) -> Floats:
         """The weights, with mass moved across each step so that both sides have their exact probability.
@@ -101,10 +102,10 @@ class Quadrature:
         return np.maximum(weights, 0)
 
     def held_flat(self, weights: Floats, tail: float) -> Floats:
-        """The `weights` with the probability `tail` at each end of a continuous input moved to the next node inward."""
+        """The `weights` with the probability `tail` at each end of a numeric input moved to the next node inward."""
         cumulative = weights.cumsum(axis=1)
         cumulative = np.where(cumulative > 1 - tail, 1, cumulative * (cumulative >= tail))
-        return np.where(self.continuous[:, None], np.diff(cumulative, prepend=0), weights)
+        return np.where(self.numeric[:, None], np.diff(cumulative, prepend=0), weights)
 
 
 def _own_rule(sample: Floats) -> tuple[Floats, Floats, bool]:

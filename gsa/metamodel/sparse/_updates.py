@@ -38,15 +38,25 @@ def restart(store: FitArrays, inverse: Floats, target: Floats) -> tuple[float, f
 
 @kernel
 def extend(
-    store: FitArrays, inverse: Floats, squares: float, table: FeatureTable, terms: Integers
+    store: FitArrays, inverse: Floats, squares: float, table: FeatureTable, terms: Integers, has_ties: bool
 ) -> tuple[Floats, float]:
-    """Fit new `terms` too, bordering the inverse by their Schur complement. Gives it and the sum of squares."""
+    """Fit new `terms` too, bordering the inverse by their Schur complement. Gives it and the sum of squares.
+
+    Where many rows are equal, their rounding errors add up and outgrow the damping, so the sums take double precision.
+    """
     old, new = len(inverse), len(terms)
     multiply(table, terms, np.int64(0), store.columns[old : old + new])
     products = np.zeros((new, old + new))
     for start in range(0, len(store.rounded), CHUNK):
         columns = window(store.columns[: old + new], start)
-        add_inner_products(columns[old:], columns, products)
+        if has_ties:
+            precise = np.zeros(columns.shape)
+            for t in range(old + new):
+                for n in range(columns.shape[1]):
+                    precise[t, n] = columns[t, n]
+            add_inner_products(precise[old:], precise, products)
+        else:
+            add_inner_products(columns[old:], columns, products)
     cross, ridge = np.zeros((new, old)), np.zeros(new)
     for t in range(new):
         store.coefficients[old + t], ridge[t] = 0, _DAMPING * max(products[t, old + t], len(store.rounded))

@@ -33,6 +33,8 @@ class Dictionary:
         self.knots = Points(axes, np.minimum(axes.knots, axes.reach[:, 1:]))
         self.linear = np.flatnonzero(self.degrees == 1)
         self.orders = np.argsort(points.s, axis=1, kind="stable").astype(np.int32)
+        medians = np.take_along_axis(points.s, self.orders[:, len(points) // 2, None], axis=1)
+        self.mostly_tied = (points.s == medians).mean(axis=1) > 0.5  # by input: most rows hold one value
 
 
 class Basis:

@@ -46,6 +46,12 @@ class Splits:
     folds: list[Part]
     """Empty if a part is held out."""
 
+    @property
+    def hides_interactions(self) -> bool:
+        """Whether several inputs mostly hold one value. Their products then differ from main effects in few rows."""
+        axes = self.points.axes
+        return bool(np.sum(self.training.dictionary.mostly_tied & (axes.distinct > 2) & (axes.levels == 0)) > 1)
+
     @classmethod
     def of(cls, points: Points, sampling: SamplingScheme) -> "Splits":
         def part(rows: Mask) -> Part:
@@ -54,9 +60,21 @@ class Splits:
 
         n = len(points)
         if n >= _MANY_ROWS:
-            return cls(points, part(sampling.parts(points.s, max(_PARTS, n // _MOST_HELD_OUT)) > 0), [])
+            rows = sampling.parts(points.s, max(_PARTS, n // _MOST_HELD_OUT)) > 0
+            return cls(points, part(rows | _unseen_ends(points, rows)), [])
         labels = sampling.parts(points.s, _PARTS if n < _FEWER_FOLDS_ROWS else _FEWER_FOLDS)
         return cls(points, part(np.ones(n, bool)), [part(labels != label) for label in np.unique(labels)])
+
+
+def _unseen_ends(points: Points, rows: Mask) -> Mask:
+    """The rows with an end value of a count or another tied input, where none of these `rows` has that value.
+
+    Such a value may lie far from the next, and the fit would be extrapolated to it.
+    """
+    s = points.s[(points.axes.distinct < len(points) / 2) & (points.axes.levels == 0)]
+    at_end = np.concatenate([s == s.min(axis=1, keepdims=True), s == s.max(axis=1, keepdims=True)])
+    unseen = at_end[~at_end[:, rows].any(axis=1)].any(axis=0)
+    return np.asarray(unseen & (2 * unseen.sum() < np.count_nonzero(~rows)))  # most must stay held out
 
 
 def validated_fit(

@@ -40,7 +40,8 @@ class LeastSquares:
 
     def add(self, terms: Integers) -> None:
         if len(terms := terms[: self.room]):
-            self._adopt(*_updates.extend(self._store, self.inverse, self.squares, self.basis.table, terms))
+            table, has_ties = self.basis.table, bool(self.basis.dictionary.mostly_tied.any())
+            self._adopt(*_updates.extend(self._store, self.inverse, self.squares, table, terms, has_ties))
 
     def prune(self, penalties: Floats, most: int) -> None:
         """Drop the terms whose extra sum of squares is below their penalty, and the weakest beyond the `most`."""
