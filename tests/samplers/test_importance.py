@@ -8,16 +8,17 @@ from redform_core.errors import InputError
 from samplers.importance import resampled
 
 
-@pytest.mark.parametrize(("count", "efficiency"), [(200, 1), (4900, 1), (4900, 0.25)])
+@pytest.mark.parametrize(("count", "efficiency"), [(200, 1), (4900, 1), (4900, 0.25), (5000, 1), (5000, 0.2)])
 @pytest.mark.parametrize("width", [0.6, 1.2, 3])
 def test_the_weights_and_k_are_those_of_arviz(count, efficiency, width):
-    """These tails have a whole number of draws, since the versions of ArviZ round that number differently."""
     import arviz
 
     x = np.random.default_rng(count).normal(size=count)
     log_ratios = x**2 / 2 - (x - 0.3) ** 2 / (2 * width**2) + 700
     if hasattr(arviz, "psislw"):
         expected, k = arviz.psislw(log_ratios.copy(), efficiency)
+    elif count == 5000:
+        pytest.skip("ArviZ 1 rounds the length of these tails down, and redform up")
     else:  # ArviZ 1 takes log likelihoods, whose negatives are the ratios
         from arviz_stats.base import array_stats
 
