@@ -125,13 +125,14 @@ def analysis_of(fit: FitOnSample, y: Floats, sample: TrainingSet, settings: Sett
         indices, band = replace(blank, unexplained=mean_square(fit.errors) / y.var()), fit.band
     else:
         indices = independent_indices(fit, parts, variances, sample, settings)
-        band = np.hypot(fit.band, _averaging_errors(variances, sample, len(y))[:, None], dtype=fit.band.dtype)
+        band = np.hypot(fit.band, _averaging_errors(variances, sample)[:, None], dtype=fit.band.dtype)
     return OutputAnalysis(Surrogate(parts, band, bounds=limits.bounds), indices)
 
 
-def _averaging_errors(variances: Variances, sample: TrainingSet, rows: int) -> Floats:
+def _averaging_errors(variances: Variances, sample: TrainingSet) -> Floats:
     """By input: the standard error of a main effect that averages its interactions over the sample's own values."""
-    weights, most = sample.quadrature.weights, sample.quadrature.weights.max(axis=1)
+    weights, rows = sample.quadrature.weights, sample.sampling.rows
+    most = weights.max(axis=1)
     is_balanced = np.isclose(most * np.count_nonzero(weights, axis=1), 1) & (most * rows > 1.5)  # as in a factorial
     sampled = sample.quadrature.estimated & ~is_balanced
     return np.sqrt((variances.total - variances.first).clip(0) * (sampled.sum() > sampled) / rows)

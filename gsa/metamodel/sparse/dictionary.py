@@ -35,6 +35,7 @@ class Dictionary:
         self.orders = np.argsort(points.s, axis=1, kind="stable").astype(np.int32)
         medians = np.take_along_axis(points.s, self.orders[:, len(points) // 2, None], axis=1)
         self.mostly_tied = (points.s == medians).mean(axis=1) > 0.5  # by input: most rows hold one value
+        self.has_ties = bool(self.mostly_tied.any())
 
 
 class Basis:

@@ -40,7 +40,7 @@ class LeastSquares:
 
     def add(self, terms: Integers) -> None:
         if len(terms := terms[: self.room]):
-            table, has_ties = self.basis.table, bool(self.basis.dictionary.mostly_tied.any())
+            table, has_ties = self.basis.table, self.basis.dictionary.has_ties
             self._adopt(*_updates.extend(self._store, self.inverse, self.squares, table, terms, has_ties))
 
     def prune(self, penalties: Floats, most: int) -> None:
